@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PROTOS := $(wildcard protos/rehabscope/v1/*.proto)
+STUBS ?= sdk
+
+.PHONY: demo test lint stubs benchmark
+
+demo: .venv/installed
+	$(BIN)/rehabscope demo --out out/demo
+
+test: .venv/installed-test
+	$(BIN)/pytest
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	@fresh=$$(mktemp -d) && $(MAKE) -s stubs STUBS=$$fresh \
+	  && diff -r -x __init__.py -x __pycache__ $$fresh/rehabscope/v1 sdk/rehabscope/v1; \
+	  stale=$$?; rm -r $$fresh; [ $$stale = 0 ] || { echo "The stubs are stale: run make stubs"; exit 1; }
+
+stubs: .venv/installed-lint
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -Iprotos --python_out=$(STUBS) \
+	  --grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet,only_sync:$(STUBS) $(PROTOS)
+
+benchmark: .venv/installed
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/accuracy.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@

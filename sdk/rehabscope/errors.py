@@ -1,0 +1,57 @@
+"""The errors that a user can act on.
+
+A message is one line that names the cause and the cure. It holds no file name and nothing else
+about a patient, since it may end up in a log; `recording` says which input it is about.
+"""
+
+from typing import ClassVar
+
+
+class RehabscopeError(Exception):
+    reason: ClassVar[str] = "INTERNAL"
+
+    def __init__(self, message: str, recording: int = 0) -> None:
+        super().__init__(" ".join(message.split()))
+        self.recording = recording  # counted from 1; 0 when it is about no single recording
+
+
+class BadRequest(RehabscopeError):
+    """An option is missing, unknown or at odds with another."""
+
+    reason = "BAD_REQUEST"
+
+
+class UnreadableInput(RehabscopeError):
+    """A file is missing, damaged, ambiguous or of no kind that we read."""
+
+    reason = "UNREADABLE_INPUT"
+
+
+class OverLimit(RehabscopeError):
+    """An input is past one of the limits in `rehabscope.limits`."""
+
+    reason = "OVER_LIMIT"
+
+
+class NothingToMeasure(RehabscopeError):
+    """The recording was read, but shows nobody, or too little of them."""
+
+    reason = "NOTHING_TO_MEASURE"
+
+
+class NotSetUp(RehabscopeError):
+    """Something that the installation needs is absent: weights, a GPU, a back end, a free port."""
+
+    reason = "NOT_SET_UP"
+
+
+class Unreachable(RehabscopeError):
+    """A service did not answer."""
+
+    reason = "UNREACHABLE"
+
+
+class TimedOut(RehabscopeError):
+    """A call ran past its deadline."""
+
+    reason = "TIMED_OUT"

@@ -1,0 +1,123 @@
+"""Joins the people found frame by frame into one track for each person."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rehabscope.joints import both
+from rehabscope.motion import Floats, Track
+from rehabscope.v1 import Capture
+
+_ANCHORS = ("nose", *both("shoulder", "hip", "hand_base", "middle_1"))
+# What makes a sighting somebody else. Each is the most that one person changes between frames; they
+# add in quadrature, so that several near misses also count. Lengths are in trunk lengths.
+_JUMP = 0.6
+_WALK_PER_S = 2.0  # the jump that is allowed grows at this rate while a person is out of sight
+_UNRECOGNISED_JUMP = 1.5  # but no further than this, unless their colours vouch for them
+_LOG_SIZE_CHANGE = 0.35
+_COLOUR_CHANGE = 55.0  # root mean square over 8-bit channels
+_MEMORY_S = 1.0  # of size, colours and velocity
+_LEAST_SIGHTINGS = 0.1  # a track with less than this share of the longest one's frames is a passing error
+_MOST_PEOPLE = 32  # remembered at once, which bounds the work for each frame
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One person in one frame."""
+
+    pixels: Floats  # (joints, 2); NaN where missing
+    confidence: Floats  # (joints,)
+    positions: Floats | None = None  # (joints, 3) metres
+    colours: Floats | None = None  # any fixed-length description of the clothes, from 0 to 255
+
+
+@dataclass(eq=False)
+class _Person:
+    time: float
+    anchors: Floats
+    size: float
+    colours: Floats | None
+    velocity: Floats = field(default_factory=lambda: np.zeros(2))
+    seen: dict[int, Sighting] = field(default_factory=dict)
+
+
+def link(capture: Capture, joints: Sequence[str], times: Floats, frames: Sequence[Sequence[Sighting]]) -> list[Track]:
+    """One track for each person, in order of first appearance and then from left to right."""
+    columns = np.array([joints.index(name) if name in joints else -1 for name in _ANCHORS])
+    everyone: list[_Person] = []
+    recent: list[_Person] = []
+    cuts_passed = np.searchsorted(capture.cuts_s, times, side="right")
+    for frame, sightings in enumerate(frames):
+        found = []
+        for sighting in sightings:
+            anchors = np.where(columns[:, None] < 0, np.nan, sighting.pixels[columns])
+            if size := _size(anchors):
+                found.append(_Person(float(times[frame]), anchors, size, sighting.colours, seen={frame: sighting}))
+        found.sort(key=lambda new: np.nanmean(new.anchors[:, 0]))
+        pairs = [
+            (_difference(old, new, cuts_passed[frame] != cuts_passed[next(reversed(old.seen))]), old, new)
+            for old in recent
+            for new in found
+        ]
+        # Of two who fit, the one with the longer history wins: a stray sighting must not split a track.
+        pairs.sort(key=lambda pair: pair[0] + 1 / len(pair[1].seen) ** 0.5)
+        for difference, old, new in pairs:
+            if difference < 1 and new in found and frame not in old.seen:
+                _extend(old, new)
+                found.remove(new)
+        everyone += found
+        recent = sorted(recent + found, key=lambda person: person.time)[-_MOST_PEOPLE:]
+    longest = max((len(person.seen) for person in everyone), default=0)
+    kept = [person for person in everyone if len(person.seen) >= _LEAST_SIGHTINGS * longest]
+    return [_track(capture, joints, times, person.seen) for person in kept]
+
+
+def _size(anchors: Floats) -> float:
+    """The trunk's length in pixels, from whichever of trunk, shoulders, neck and palms is least foreshortened."""
+    shoulders, hips = (anchors[1] + anchors[2]) / 2, (anchors[3] + anchors[4]) / 2
+    spans = np.array([shoulders - hips, anchors[1] - anchors[2], anchors[0] - shoulders, *(anchors[5:7] - anchors[7:])])
+    lengths = np.nan_to_num(np.hypot(*spans.T)) * [1, 1.4, 2, 5, 5]
+    return float(lengths[:3].max() or lengths.max())
+
+
+def _difference(old: _Person, new: _Person, after_cut: bool) -> float:
+    """Below 1 for the same person."""
+    gap = new.time - old.time
+    moves = np.hypot(*(new.anchors - old.anchors - old.velocity * min(gap, _MEMORY_S / 2)).T)
+    moves = np.sort(moves[np.isfinite(moves)])
+    if not moves.size:
+        return np.inf
+    allowed, colour = _JUMP + _WALK_PER_S * gap, 0.0
+    if old.colours is None or new.colours is None:
+        allowed = min(allowed, _UNRECOGNISED_JUMP)
+    else:
+        colour = np.sqrt(np.mean((new.colours - old.colours) ** 2)) / _COLOUR_CHANGE
+        if after_cut:
+            return float(colour)
+    growth = np.log(new.size / old.size) / (_LOG_SIZE_CHANGE * min(1 + gap / 2, 2))
+    return float(np.linalg.norm([moves[(len(moves) - 1) // 2] / old.size / allowed, growth, colour]))
+
+
+def _extend(old: _Person, new: _Person) -> None:
+    gap = new.time - old.time
+    weight = min(gap / _MEMORY_S * 3, 0.5)
+    steps = new.anchors - old.anchors
+    old.velocity += weight * (steps[np.isfinite(steps[:, 0])].mean(0) / gap - old.velocity)
+    old.size += weight * (new.size - old.size)
+    if old.colours is not None and new.colours is not None:
+        old.colours = old.colours + weight / 2 * (new.colours - old.colours)
+    old.time, old.anchors = new.time, new.anchors
+    old.seen |= new.seen
+
+
+def _track(capture: Capture, joints: Sequence[str], times: Floats, seen: dict[int, Sighting]) -> Track:
+    shape, frames = (len(times), len(joints)), list(seen)
+    pixels, confidence = np.full((*shape, 2), np.nan, np.float32), np.zeros(shape, np.float32)
+    pixels[frames] = [sighting.pixels for sighting in seen.values()]
+    confidence[frames] = [sighting.confidence for sighting in seen.values()]
+    positions = None
+    if solid := {frame: sighting.positions for frame, sighting in seen.items() if sighting.positions is not None}:
+        positions = np.full((*shape, 3), np.nan, np.float32)
+        positions[list(solid)] = list(solid.values())
+    return Track(capture, tuple(joints), times, confidence, pixels, positions)

@@ -1,0 +1,105 @@
+"""The contract between rehabscope and its plugins.
+
+A plugin is a module named by an entry point in the group `rehabscope`. Its hooks only register
+things; the behaviour lives on what they return.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from typing import Any, Protocol
+
+import numpy as np
+import pluggy
+from numpy.typing import NDArray
+
+from rehabscope.linking import Sighting
+from rehabscope.motion import Kinematics
+from rehabscope.v1 import Exercise, Finding, ModelInfo, Recording, Set
+
+hookimpl = pluggy.HookimplMarker("rehabscope")
+_hookspec = pluggy.HookspecMarker("rehabscope")
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """One set, with the recording and the movement that it comes from."""
+
+    recording_number: int  # from 1, as in Finding.recording
+    set_number: int  # from 1, as in Finding.set
+    recording: Recording
+    set: Set
+    kinematics: Kinematics
+
+
+class Model(Protocol):
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def score(self, performances: Sequence[Performance], affected_side: str) -> Iterable[Finding]:
+        """Judge the sets of one visit that meet `info.needs`. `affected_side` is empty unless the user gave it."""
+
+
+class PoseBackend(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def joints(self) -> tuple[str, ...]: ...
+
+    def estimate(self, frames: Iterable[tuple[float, NDArray[np.uint8]]]) -> Iterator[list[Sighting]]:
+        """Yield the people in each frame. A frame is its time in seconds and an upright RGB picture."""
+
+
+class Hooks(Protocol):
+    @_hookspec
+    def rehabscope_models(self) -> Iterable[Model]:
+        """The plugin's models."""
+
+    @_hookspec
+    def rehabscope_exercises(self) -> Iterable[Exercise]:
+        """The plugin's exercises."""
+
+    @_hookspec
+    def rehabscope_pose_backends(self) -> Iterable[PoseBackend]:
+        """The plugin's pose back ends."""
+
+
+@dataclass
+class Plugins:
+    """A set of plugins, none of which can break another."""
+
+    broken: dict[str, str] = field(default_factory=dict)  # the cause, by plugin name
+    _registry: pluggy.PluginManager = field(default_factory=lambda: pluggy.PluginManager("rehabscope"))
+
+    def __post_init__(self) -> None:
+        self._registry.add_hookspecs(Hooks)
+
+    @classmethod
+    def installed(cls) -> "Plugins":
+        plugins = cls()
+        for entry in sorted(entry_points(group="rehabscope"), key=lambda entry: entry.name):
+            try:  # one at a time: pluggy's own loader stops at the first that fails
+                plugins.register(entry.name, entry.load())
+            except (Exception, SystemExit) as error:
+                plugins.reject(entry.name, error)
+        return plugins
+
+    def register(self, name: str, plugin: object) -> None:
+        self._registry.register(plugin, name)
+
+    def reject(self, name: str, error: BaseException) -> None:
+        self.broken[name] = f"{type(error).__name__}: {error}"
+        _log.warning("The plugin %s is left out. %s", name, self.broken[name])
+
+    def offers(self, hook: str) -> Iterator[tuple[str, Any]]:
+        """Everything that the plugins return from one of the `Hooks`, each with its plugin's name."""
+        for implementation in getattr(self._registry.hook, hook).get_hookimpls():
+            try:
+                offered = list(implementation.function())
+            except (Exception, SystemExit) as error:
+                self.reject(implementation.plugin_name, error)
+            else:
+                yield from ((implementation.plugin_name, item) for item in offered)
