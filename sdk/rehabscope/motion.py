@@ -17,6 +17,9 @@ from rehabscope.v1 import Assessment, Capture, Still
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
+SIMULATED_TAG = "Simulated by rehabscope"
+"""The comment that the simulator leaves in its videos, so that no report can pass one off as a patient."""
+
 
 @dataclass(frozen=True, eq=False)
 class Track:

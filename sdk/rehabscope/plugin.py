@@ -8,6 +8,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -48,6 +49,9 @@ class PoseBackend(Protocol):
 
     @property
     def joints(self) -> tuple[str, ...]: ...
+
+    def prepare(self) -> Path:
+        """Install what the back end needs, and return where. Nothing else may use the network."""
 
     def estimate(self, frames: Iterable[tuple[float, NDArray[np.uint8]]]) -> Iterator[list[Sighting]]:
         """Yield the people in each frame. A frame is its time in seconds and an upright RGB picture."""
