@@ -1,0 +1,8 @@
+"""Simulated patients, for testing code against motion whose answer is known. See docs/simulator.md."""
+
+from rehabscope.motion import SIMULATED_TAG
+from rehabscope.testkit.body import Motion
+from rehabscope.testkit.camera import Camera
+from rehabscope.testkit.script import EXERCISES, Impairment, simulate
+
+__all__ = ["EXERCISES", "SIMULATED_TAG", "Camera", "Impairment", "Motion", "simulate"]
