@@ -3,6 +3,8 @@
 from rehabscope.motion import SIMULATED_TAG
 from rehabscope.testkit.body import Motion
 from rehabscope.testkit.camera import Camera
+from rehabscope.testkit.figure import OUTFITS, Outfit
 from rehabscope.testkit.script import EXERCISES, Impairment, simulate
+from rehabscope.testkit.video import film
 
-__all__ = ["EXERCISES", "SIMULATED_TAG", "Camera", "Impairment", "Motion", "simulate"]
+__all__ = ["EXERCISES", "OUTFITS", "SIMULATED_TAG", "Camera", "Impairment", "Motion", "Outfit", "film", "simulate"]

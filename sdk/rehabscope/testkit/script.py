@@ -52,9 +52,9 @@ class Script:
 EXERCISES = {
     "arm_curl": Script(plane=(25, 25), elbow=(5, 135), twist=55),
     "shoulder_press": Script(elevation=(65, 160), plane=(20, 20), elbow=(115, 15), twist=0),
-    "chest_press": Script(elevation=(45, 85), plane=(-15, 80), elbow=(105, 10), twist=80),
-    "shoulder_abduction": Script(elevation=(10, 150)),
-    "lateral_raise": Script(elevation=(10, 90)),
+    "chest_press": Script(elevation=(45, 85), plane=(-5, 85), elbow=(105, 10), twist=90),
+    "shoulder_abduction": Script(elevation=(10, 150), twist=25),
+    "lateral_raise": Script(elevation=(10, 90), twist=25),
     "shoulder_flexion": Script(elevation=(10, 150), plane=(80, 80), twist=0),
     "squat": Script(elevation=(10, 70), plane=(45, 70), twist=30, shank=(0, 30), thigh=(0, 70), trunk=(0, 35)),
     "sit_to_stand": Script(plane=(45, 10), elbow=(55, 5), twist=55, shank=(10, 0), thigh=(85, 0), bow=35),
