@@ -12,11 +12,12 @@ from rehabscope.v1 import Capture
 _ANCHORS = ("nose", *both("shoulder", "hip", "hand_base", "middle_1"))
 # What makes a sighting somebody else. Each is the most that one person changes between frames; they
 # add in quadrature, so that several near misses also count. Lengths are in trunk lengths.
-_JUMP = 0.6
+_JUMP = 0.4
 _WALK_PER_S = 2.0  # the jump that is allowed grows at this rate while a person is out of sight
 _UNRECOGNISED_JUMP = 1.5  # but no further than this, unless their colours vouch for them
-_LOG_SIZE_CHANGE = 0.35
-_COLOUR_CHANGE = 55.0  # root mean square over 8-bit channels
+_LOG_SIZE_CHANGE = 0.3
+_COLOUR_CHANGE = 0.7  # the share of the histogram that has moved
+_COLOUR_ALONE = 0.75  # colour alone never parts consecutive frames: a weight held before the chest changes it all
 _MEMORY_S = 1.0  # of size, colours and velocity
 _LEAST_SIGHTINGS = 0.1  # a track with less than this share of the longest one's frames is a passing error
 _MOST_PEOPLE = 32  # remembered at once, which bounds the work for each frame
@@ -29,7 +30,7 @@ class Sighting:
     pixels: Floats  # (joints, 2); NaN where missing
     confidence: Floats  # (joints,)
     positions: Floats | None = None  # (joints, 3) metres
-    colours: Floats | None = None  # any fixed-length description of the clothes, from 0 to 255
+    colours: Floats | None = None  # a histogram of the clothes that sums to 1
 
 
 @dataclass(eq=False)
@@ -92,9 +93,10 @@ def _difference(old: _Person, new: _Person, after_cut: bool) -> float:
     if old.colours is None or new.colours is None:
         allowed = min(allowed, _UNRECOGNISED_JUMP)
     else:
-        colour = np.sqrt(np.mean((new.colours - old.colours) ** 2)) / _COLOUR_CHANGE
+        colour = float(np.abs(new.colours - old.colours).sum()) / 2 / _COLOUR_CHANGE
         if after_cut:
-            return float(colour)
+            return colour
+        colour = min(colour, _COLOUR_ALONE + max(gap - _MEMORY_S / 4, 0))
     growth = np.log(new.size / old.size) / (_LOG_SIZE_CHANGE * min(1 + gap / 2, 2))
     return float(np.linalg.norm([moves[(len(moves) - 1) // 2] / old.size / allowed, growth, colour]))
 
@@ -106,7 +108,7 @@ def _extend(old: _Person, new: _Person) -> None:
     old.velocity += weight * (steps[np.isfinite(steps[:, 0])].mean(0) / gap - old.velocity)
     old.size += weight * (new.size - old.size)
     if old.colours is not None and new.colours is not None:
-        old.colours = old.colours + weight / 2 * (new.colours - old.colours)
+        old.colours = old.colours + max(weight / 6, 1 / (len(old.seen) + 1)) * (new.colours - old.colours)
     old.time, old.anchors = new.time, new.anchors
     old.seen |= new.seen
 

@@ -115,6 +115,7 @@ class Capture(_message.Message):
     PROBLEMS_FIELD_NUMBER: _builtins.int
     SIMULATED_FIELD_NUMBER: _builtins.int
     DEPTH_MEASURED_FIELD_NUMBER: _builtins.int
+    MIRROR_FLAG_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """What produced the joints, such as "blazepose" or "kinect"."""
     width_px: _builtins.int
@@ -125,6 +126,8 @@ class Capture(_message.Message):
     """Whether the person was drawn by the simulator."""
     depth_measured: _builtins.bool
     """Whether 3D positions were measured by a sensor, and not estimated from one picture."""
+    mirror_flag: _builtins.bool
+    """Whether the file itself says that it is shown as a mirror image."""
     @_builtins.property
     def cuts_s(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The times at which the scene changes. Nothing is filtered or counted across one."""
@@ -143,10 +146,11 @@ class Capture(_message.Message):
         problems: _abc.Iterable[Global___CaptureProblem] | None = ...,
         simulated: _builtins.bool = ...,
         depth_measured: _builtins.bool = ...,
+        mirror_flag: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cuts_s", b"cuts_s", "depth_measured", b"depth_measured", "height_px", b"height_px", "problems", b"problems", "simulated", b"simulated", "source", b"source", "width_px", b"width_px"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cuts_s", b"cuts_s", "depth_measured", b"depth_measured", "height_px", b"height_px", "mirror_flag", b"mirror_flag", "problems", b"problems", "simulated", b"simulated", "source", b"source", "width_px", b"width_px"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -193,7 +193,7 @@ class OverlayOptions(_message.Message):
     BLUR_FACES_FIELD_NUMBER: _builtins.int
     OVERLAY_BYTES_FIELD_NUMBER: _builtins.int
     blur_faces: _builtins.bool
-    """Whether to hide every face that is found."""
+    """Whether to blur the patient's head and everything around the patient."""
     overlay_bytes: _builtins.int
     """The length of the serialized Overlay that the chunks start with."""
     def __init__(

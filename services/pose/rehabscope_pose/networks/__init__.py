@@ -1,0 +1,1 @@
+"""MediaPipe's four networks, converted once, cached and run on ONNX Runtime."""

@@ -1,0 +1,46 @@
+"""Checks on the files that users give, and outputs that appear whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from rehabscope import formats, limits
+from rehabscope.errors import BadRequest, UnreadableInput
+
+
+def check_input(path: Path) -> None:
+    """Refuse, without reading it, a recording that is missing, empty or too large."""
+    if path.is_dir():
+        if not formats.is_keypoint_file(path):
+            raise UnreadableInput("This folder is not one of OpenPose's. Give a video or a keypoint file.")
+        return
+    if not path.is_file():
+        raise UnreadableInput("There is no such file. Check the path.")
+    if not os.access(path, os.R_OK):
+        raise UnreadableInput("The file may not be read by this user. Check its permissions.")
+    if not (size := path.stat().st_size):
+        raise UnreadableInput("The file is empty. Copy it from the camera again.")
+    limits.check_size(size)
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` if the block succeeds. If it fails, nothing is left."""
+    created = [parent for parent in (folder, *folder.parents) if not parent.exists()]
+    try:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            scratch = tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder)
+        except OSError as error:
+            raise BadRequest(f"The output folder cannot be written ({error.strerror}). Choose another.") from error
+        with scratch as name:
+            yield Path(name)
+            for file in Path(name).iterdir():
+                file.replace(folder / file.name)
+    except BaseException:
+        for parent in created:
+            with suppress(OSError):
+                parent.rmdir()
+        raise

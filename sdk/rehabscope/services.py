@@ -1,0 +1,41 @@
+"""What each service does. The pipeline is written against these, and runs on local or remote ones alike."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+from rehabscope.motion import Kinematics, Track, Visit
+from rehabscope.v1 import Catalogue, Finding, MeasureOptions, Progress, Set, TrackOptions
+
+OnProgress: TypeAlias = Callable[[Progress], None]
+"""Called as work goes on. An exception from it stops the work."""
+
+
+def ignore(progress: Progress) -> None:
+    """An `OnProgress` for callers who do not watch."""
+
+
+class Pose(Protocol):
+    def track(self, recording: Path, options: TrackOptions, on_progress: OnProgress = ignore) -> list[Track]:
+        """Everybody in a video or keypoint file. There is at least one."""
+
+    def render_overlay(
+        self, video: Path, kinematics: Kinematics, sets: Sequence[Set], blur_faces: bool, out: Path
+    ) -> None:
+        """Write the video with the skeleton, angles and count drawn on it."""
+
+
+class Signal(Protocol):
+    def measure(self, tracks: Sequence[Track], options: MeasureOptions) -> Kinematics:
+        """Pick the patient, and measure their angles."""
+
+    def segment(self, kinematics: Kinematics, spans: Sequence[Set]) -> list[Set]:
+        """Fill in the repetitions of each labelled span."""
+
+
+class Scoring(Protocol):
+    def describe(self) -> Catalogue:
+        """The models and exercises on offer."""
+
+    def score(self, visit: Visit, models: Sequence[str]) -> list[Finding]:
+        """Run the named models or families; with none, the defaults that apply."""

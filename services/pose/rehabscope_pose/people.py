@@ -1,0 +1,84 @@
+"""Turns what was read in each frame into one track for each real person."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rehabscope.joints import SIDES, hand
+from rehabscope.linking import Sighting, link
+from rehabscope.motion import Floats, Track
+from rehabscope.v1 import Capture
+from rehabscope_pose.landmarks import BODY_JOINTS, Reading
+from rehabscope_pose.mirroring import unbiased
+
+HAND_JOINTS = (*hand("left"), *hand("right"))
+# The networks see people in bottles, with visibility near 1. The heat map's peaks at the nose and
+# shoulders tell them apart: their median over a track is below 0.5 for things, 0.75 or more for people.
+_REAL = 0.6
+_AT_WRIST = 0.35  # how far a hand's base may be from the body's wrist, as a share of the hand's crop
+
+
+def tracks_of(
+    capture: Capture, times: Floats, bodies: Sequence[list[Reading]], hands: Sequence[list[Reading]]
+) -> list[Track]:
+    linked = link(capture, BODY_JOINTS, times, [[body.sighting for body in frame] for frame in bodies])
+    people = [track for track in linked if _realness(track, bodies) >= _REAL]
+    if any(hands):
+        people = _with_hands(people, hands) if people else _lone_hands(capture, times, hands)
+    return [unbiased(track) for track in people]
+
+
+def _realness(track: Track, bodies: Sequence[list[Reading]]) -> float:
+    assert track.pixels is not None
+    noses = track.pixels[:, 0, 0].tolist()
+    own = [b.realness for x, frame in zip(noses, bodies, strict=True) for b in frame if b.sighting.pixels[0, 0] == x]
+    return float(np.median(own))
+
+
+def _with_hands(people: list[Track], hands: Sequence[list[Reading]]) -> list[Track]:
+    """Give each hand to the nearest free wrist. The body, not the hand network, says which side it is."""
+    people = [track.select((*BODY_JOINTS, *HAND_JOINTS)) for track in people]
+    arms = [
+        (track, BODY_JOINTS.index(f"{side}_wrist"), track.joints.index(hand(side)[0]))
+        for track in people
+        for side in SIDES
+    ]
+    wrists = np.stack([track.pixels[:, wrist] for track, wrist, _ in arms if track.pixels is not None], axis=1)
+    for frame, readings in enumerate(hands):
+        apart = np.array([np.hypot(*(wrists[frame] - r.sighting.pixels[0]).T) / r.wanted.side for r in readings])
+        while (apart < _AT_WRIST).any():
+            which, arm = np.unravel_index(np.nanargmin(apart), apart.shape)
+            apart[which], apart[:, arm] = np.inf, np.inf
+            (track, wrist, first), seen = arms[arm], readings[which].sighting
+            assert track.pixels is not None
+            assert track.positions is not None
+            assert seen.positions is not None
+            columns = slice(first, first + len(seen.pixels))
+            track.pixels[frame, columns] = seen.pixels
+            track.positions[frame, columns] = seen.positions - seen.positions[0] + track.positions[frame, wrist]
+            track.confidence[frame, columns] = seen.confidence
+    return people
+
+
+def _lone_hands(capture: Capture, times: Floats, hands: Sequence[list[Reading]]) -> list[Track]:
+    """A close-up. Each hand is tracked as both sides, and keeps the one that its frames vote for."""
+
+    def as_both(reading: Reading) -> Sighting:
+        seen = reading.sighting
+        assert seen.positions is not None
+        votes = np.outer([reading.left, 1 - reading.left], seen.confidence).ravel()
+        return Sighting(np.tile(seen.pixels, (2, 1)), votes, np.tile(seen.positions, (2, 1)))
+
+    tracks = []
+    for track in link(capture, HAND_JOINTS, times, [[as_both(reading) for reading in frame] for frame in hands]):
+        votes = track.confidence.reshape(len(times), 2, -1)
+        side = SIDES[votes.sum(axis=(0, 2)).argmax()]
+        tracks.append(replace(track.select(hand(side)), confidence=votes.sum(axis=1)))
+    if len(tracks) == 2 and tracks[0].joints != tracks[1].joints:  # one person's pair
+        joined = {
+            name: np.concatenate([getattr(track, name) for track in tracks], axis=1)
+            for name in ("confidence", "pixels", "positions")
+        }
+        return [Track(capture, tracks[0].joints + tracks[1].joints, times, **joined)]
+    return tracks

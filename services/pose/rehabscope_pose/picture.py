@@ -1,0 +1,85 @@
+"""Upright views of a decoded frame, and the turned squares that the networks look at."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias, cast
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rehabscope.motion import Floats
+
+Pixels: TypeAlias = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A square in the upright picture, turned clockwise by `angle` radians."""
+
+    x: float
+    y: float
+    side: float
+    angle: float = 0.0
+
+    @classmethod
+    def along(cls, centre: Floats, up: Floats, side: float) -> "Crop":
+        """The square whose top lies in the direction `up`."""
+        return cls(float(centre[0]), float(centre[1]), max(float(side), 1.0), math.atan2(up[0], -up[1]))
+
+    def axes(self, mirrored: bool = False) -> Floats:
+        """Rows: the crop's rightward and downward directions in the picture."""
+        cos, sin, sign = math.cos(self.angle), math.sin(self.angle), -1 if mirrored else 1
+        return np.array([[sign * cos, sign * sin], [-sin, cos]])
+
+    def locate(self, points: Floats, mirrored: bool = False) -> Floats:
+        """From fractions of the crop to pixels of the picture."""
+        return (points - 0.5) @ self.axes(mirrored) * self.side + (self.x, self.y)
+
+    def drift(self, other: "Crop") -> float:
+        """How far apart two crops are: the largest of shift, growth and turn, each as a share of the side."""
+        turn = abs(math.remainder(self.angle - other.angle, math.tau))
+        shift = math.hypot(self.x - other.x, self.y - other.y) / self.side
+        return max(shift, abs(math.log(other.side / self.side)) / 1.5, turn / 3)
+
+
+class Picture:
+    """One frame. Rotation and pixel shape are folded into each view of it, so the frame is never copied for them."""
+
+    def __init__(self, time: float, frame: av.VideoFrame, size: tuple[int, int], turn: Floats) -> None:
+        """`turn` maps upright offsets from the centre to stored ones, both as fractions of the picture."""
+        self.time = time
+        self.width, self.height = size
+        self._frame = frame
+        stored = np.array([frame.width, frame.height])
+        self._to_stored = turn * stored / np.array(size)[:, None]
+        self._centres = np.array(size) / 2, stored / 2
+
+    @cached_property
+    def _rgb(self) -> Pixels:
+        return cast(Pixels, self._frame.to_ndarray(format="rgb24", threads=1))
+
+    def lighten(self) -> None:
+        """Free the RGB copy, which is twice the size of the frame. It is made again if it is needed."""
+        vars(self).pop("_rgb", None)
+
+    def cut(self, crop: Crop, side_px: int, mirrored: bool = False) -> Pixels:
+        """The crop as a square RGB picture, black beyond the frame."""
+        steps = crop.axes(mirrored) * crop.side / side_px
+        return self._resample(np.array([crop.x, crop.y]), steps, (side_px, side_px), cv2.BORDER_CONSTANT)
+
+    def upright(self, longest_px: int | None = None) -> Pixels:
+        """The whole frame in RGB, scaled down to fit. Both sides are even, as video encoders need."""
+        scale = min((longest_px or math.inf) / max(self.width, self.height), 1)
+        size = (max(round(self.width * scale / 2), 1) * 2, max(round(self.height * scale / 2), 1) * 2)
+        steps = np.diag([self.width / size[0], self.height / size[1]])
+        return self._resample(self._centres[0], steps, size, cv2.BORDER_REPLICATE)
+
+    def _resample(self, centre: Floats, steps: Floats, size: tuple[int, int], border: int) -> Pixels:
+        steps = steps @ self._to_stored
+        centre = (centre - self._centres[0]) @ self._to_stored + self._centres[1]
+        first = centre - (np.array(size) - 1) / 2 @ steps - 0.5  # OpenCV counts from the first pixel's middle
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cast(Pixels, cv2.warpAffine(self._rgb, np.c_[steps.T, first], size, flags=flags, borderMode=border))
