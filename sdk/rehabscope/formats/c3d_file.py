@@ -4,7 +4,7 @@ import warnings
 from itertools import islice
 from pathlib import Path
 
-import c3d
+import c3d  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
 
 from rehabscope import limits

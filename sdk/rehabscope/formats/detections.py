@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from rehabscope.formats import layouts
 from rehabscope.formats.frame_files import number_frames
 from rehabscope.formats.hints import frame_times, to_pixels
 from rehabscope.formats.numeric import coordinates
-from rehabscope.joints import SIDES, hand
+from rehabscope.joints import SIDES, both, hand, opposite
 from rehabscope.linking import Sighting, link
 from rehabscope.motion import Floats, Track
 from rehabscope.v1 import KeypointHints
@@ -152,7 +153,8 @@ def _tracks(source: str, numbers: Sequence[float], people: Sequence[_Person], hi
         none = np.zeros((len(_HANDS), 3))
         points = np.hstack([points, [none if person.hands is None else person.hands for person in people]])
     points = coordinates(points)
-    seen = (points[..., 2] > 0) & np.isfinite(points).all(-1)
+    # A coordinate of exactly zero is these tools' mark for a lost point, whatever its confidence.
+    seen = (points[..., 2] > 0) & np.isfinite(points).all(-1) & points[..., :2].all(-1)
     if not seen.any():
         return []
     pixels, capture = to_pixels(np.where(seen[..., None], points[..., :2], np.nan), hints, source)
@@ -162,6 +164,17 @@ def _tracks(source: str, numbers: Sequence[float], people: Sequence[_Person], hi
     pixels, confidence = pixels[:, kept], np.where(seen, points[..., 2].clip(0, 1), 0)[:, kept]
     times = frame_times(np.array(numbers), hints.frame_rate_hz)
     frames: list[list[Sighting]] = [[] for _ in times]
+    # Linking sizes a person by both shoulders and both hips. From the side these tools give only the near one,
+    # which stands in for the far one until the people are linked.
+    joints = list(columns)
+    trunk = both("shoulder", "hip")
+    own, other = ([joints.index(name) for name in names] for names in (trunk, map(opposite, trunk)))
+    pixels[:, own] = np.where(np.isnan(pixels[:, own]), pixels[:, other], pixels[:, own])
     for place, person in enumerate(people):
         frames[person.frame].append(Sighting(pixels[place], confidence[place]))
-    return link(capture, list(columns), times, frames)
+    return [_without_stand_ins(track) for track in link(capture, joints, times, frames)]
+
+
+def _without_stand_ins(track: Track) -> Track:
+    assert track.pixels is not None
+    return replace(track, pixels=np.where(track.confidence[..., None] > 0, track.pixels, np.nan))

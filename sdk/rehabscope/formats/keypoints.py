@@ -11,7 +11,7 @@ from rehabscope.formats.tables import TABLE_SUFFIXES, TOP_ROWS, cannot_open, col
 from rehabscope.motion import Track
 from rehabscope.v1 import KeypointHints
 
-_LEAST_NUMBERS = 10  # a row with fewer is a title or a note, and not a frame
+_LEAST_NUMBERS = 24  # twelve limb joints in 2D; a row with fewer is a title or a note, and not a frame
 
 
 def read(path: Path, hints: KeypointHints) -> list[Track]:
@@ -40,13 +40,14 @@ def _read_file(path: Path, hints: KeypointHints) -> list[Track]:
 def _read_table(path: Path, hints: KeypointHints) -> list[Track]:
     lines = read_lines(path)
     for line, cells in islice(lines, TOP_ROWS):
-        if sum(to_number(word) is not None for word in " ".join(cells).split()) >= _LEAST_NUMBERS:
-            return sensor_table.read(chain([(line, cells)], lines), hints)
         header = [column_name(cell) for cell in cells]
         if track_table.VERSION_COLUMN in header:
             return track_table.read(header, lines)
         if mediapipe_table.landmark_columns(header):
             return mediapipe_table.read(header, lines, hints)
+        words = cells[0].split() if not any(cells[1:]) else cells  # numbers may be separated by spaces alone
+        if sum(to_number(word) is not None for word in words) >= _LEAST_NUMBERS:
+            return sensor_table.read(chain([(line, cells)], lines), hints)
     raise UnreadableInput(
         "The table holds no keypoints of a known kind. Give a table from rehabscope, MediaPipe or Kinect v2."
     )

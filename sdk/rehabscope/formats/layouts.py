@@ -37,7 +37,7 @@ _NEIGHBOURS = (
     *(("nose", eye) for eye in both("eye")),
     *zip(both("ankle"), both("heel"), strict=True),
 )
-_NEAR = 0.15  # of the person's extent; on real files the right layout gives up to 0.08 and a wrong one over 0.3
+_NEAR = 0.15  # of the person's extent; on real files the right layout gives up to 0.08 and a wrong one 0.28 or more
 _CLEARLY_BETTER = 2.0  # how many times further apart the neighbours must be in every other layout
 _ENOUGH_SIGHTINGS = 2000
 

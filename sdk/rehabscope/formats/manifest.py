@@ -55,7 +55,7 @@ def is_manifest(path: Path) -> bool:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return False
     try:
-        for _, cells in islice(read_lines(path), TOP_ROWS):
+        for _, cells in islice(read_lines(path, key="file"), TOP_ROWS):
             names = [column_name(cell) for cell in cells]
             if "file" in names:
                 return len(names) <= _MOST_COLUMNS or not any(re.search(r"(^|_)x\d*(_|$)", name) for name in names)

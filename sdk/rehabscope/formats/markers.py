@@ -66,7 +66,7 @@ def joint_centres(labels: Sequence[str], points: Floats) -> dict[str, Floats]:
     lost = (points == 0).all(-1) | np.isnan(points).any(-1)
     paths = np.where(lost[..., None], np.nan, points).swapaxes(0, 1)
     # OpenCap's "_study" markers stand beside the keypoints that they were made from, and replace them.
-    order = sorted(np.flatnonzero(~lost.all(0)), key=lambda column: labels[column].endswith("_study"))
+    order = sorted(np.flatnonzero(~lost.all(0)).tolist(), key=lambda column: labels[column].endswith("_study"))
     marks = {_plain_name(labels[column]): paths[column] for column in order}
     joints = {name: marks[_plain_name(name)] for name in sorted(VOCABULARY) if _plain_name(name) in marks}
     used = {}
@@ -109,7 +109,9 @@ def _first(marks: Mapping[str, Floats], recipes: str, side: str = "") -> list[st
 
 def _middle(paths: Mapping[str, Floats], names: Sequence[str]) -> Floats:
     """NaN if one of them is absent."""
-    middle: Floats = sum((paths.get(name, np.nan) for name in names), np.zeros((1, 3))) / (len(names) or np.nan)
+    if not names or any(name not in paths for name in names):
+        return np.full((1, 3), np.nan)
+    middle: Floats = np.mean([paths[name] for name in names], axis=0)
     return middle
 
 
@@ -138,7 +140,7 @@ def _move_under_the_skin(joints: dict[str, Floats], marks: Mapping[str, Floats],
     left, right = (_middle(marks, _first(marks, _PELVIS_FRONT, side)) for side in "lr")
     back = [name for side in "lr" for name in _first(marks, _PELVIS_BACK, side)]
     front, width, leftward = (left + right) / 2, _length(left - right), _unit(left - right)
-    forward = front - _middle(marks, back if len(back) == 2 else _first(marks, "sacr sacrum"))
+    forward: Floats = front - _middle(marks, back if len(back) == 2 else _first(marks, "sacr sacrum"))
     forward = _unit(forward - leftward * (forward * leftward).sum(-1, keepdims=True))
     trunk = _middle(joints, both("shoulder")) - front
     up = np.cross(forward, leftward)
@@ -178,7 +180,7 @@ def _our_axes(joints: Mapping[str, Floats]) -> Floats:
     )
     upward = next((sign for sign in signs_of_up if sign.any()), np.zeros(3))
     up = np.sign(upward) * np.eye(3)[np.abs(upward).argmax()]  # one of a laboratory's axes is vertical
-    leftward = towards(["right_shoulder"], ["left_shoulder"]) + towards(["right_hip"], ["left_hip"])
+    leftward: Floats = towards(["right_shoulder"], ["left_shoulder"]) + towards(["right_hip"], ["left_hip"])
     leftward = _unit(leftward - up * (leftward @ up))
     if not up.any() or np.isnan(leftward).any():
         raise UnreadableInput("The markers do not show which way the body faces. Include both shoulders or both hips.")

@@ -37,6 +37,7 @@ def landmark_columns(header: Sequence[str]) -> dict[tuple[str, str], int]:
         if len(fields := [word for word in words if word in _FIELDS]) == 1:
             landmark = "_".join(word.lstrip("0") or "0" for word in words if word not in _FIELDS)
             found[landmark, _FIELDS[fields[0]]] = column
+    # Columns marked "world" are read only where there are no others.
     if not any(landmark.startswith(("left_", "right_")) or landmark.isdigit() for landmark, _ in found):
         found = {(landmark.replace("world_", ""), field): column for (landmark, field), column in found.items()}
     numbers = {landmark for landmark, _ in found if landmark.isdigit()}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -33,7 +34,9 @@ class NumberReader:
         if "," in text:
             cells = [cell.replace(",", ".") for cell in cells]
         try:
-            return np.array([float(cell) if cell else math.nan for cell in cells])
+            return np.fromiter(
+                map(float, [cell or "nan" for cell in cells] if "" in cells else cells), float, len(cells)
+            )
         except ValueError:
             return np.array([_typed_number(line, cell) for cell in cells])
 
@@ -48,14 +51,12 @@ def _typed_number(line: int, cell: str) -> float:
 
 
 def read_columns(lines: Iterable[Line], columns: Sequence[int], width: int) -> Floats:
-    """Each row's values in these columns. `width` is the number of the header's columns."""
-    reader, rows, needed = NumberReader(), [], max(columns) + 1
+    """Each row's values in these columns, two or more. `width` is the number of the header's columns."""
+    reader, rows, needed, wanted = NumberReader(), [], max(columns) + 1, itemgetter(*columns)
     for line, cells in lines:
         if len(cells) < needed or any(map(str.strip, cells[width:])):
-            raise UnreadableInput(
-                f"Line {line} has {len(cells)} cells under a header of {width}. Complete or remove that row."
-            )
-        rows.append(reader.row(line, [cells[column] for column in columns]))
+            raise UnreadableInput(f"Line {line} does not have the header's {width} cells. Complete or remove that row.")
+        rows.append(reader.row(line, wanted(cells)))
     if not rows:
         raise UnreadableInput("The table has a header and no rows. Export it again.")
     return np.array(rows)

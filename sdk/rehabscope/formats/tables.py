@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,6 +22,7 @@ Line: TypeAlias = tuple[int, list[str]]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 TOP_ROWS = 30  # the header is looked for among this many rows that are not empty
+CELL_BYTES = 8  # in memory, even when empty
 _SEPARATORS = "\t;,|"  # the first wins a tie, since decimal commas split rows as evenly as the true separator does
 # Where a spreadsheet starts a formula (OWASP, "CSV injection"). It may split cells at a semicolon or tab, too.
 _FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[ "]*[-=+@])')
@@ -36,7 +38,7 @@ class Row:
 
 def read_table(path: Path, key: str = "") -> list[Row]:
     """The rows under the header: the first row with a column named `key`, or without one the fullest row of words."""
-    lines = read_lines(path)
+    lines = read_lines(path, key)
     top = list(islice(lines, TOP_ROWS))
     start = _find_header(top, key)
     columns = [column_name(cell) for cell in top[start][1]]
@@ -65,11 +67,14 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
     path.write_bytes(text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig"))
 
 
-def read_lines(path: Path) -> Iterator[Line]:
-    """The rows that are not empty, read as they are asked for."""
+def read_lines(path: Path, key: str = "") -> Iterator[Line]:
+    """The rows that are not empty, read as they are asked for.
+
+    Of a workbook, the first visible sheet with a column named `key` is read, or without one the first that is filled.
+    """
     try:
         limits.check_size(path.stat().st_size, limits.KEYPOINT_BYTES)
-        lines = _workbook_lines(path) if path.suffix.lower() == ".xlsx" else _text_lines(path)
+        lines = _workbook_lines(path, key) if path.suffix.lower() == ".xlsx" else _text_lines(path)
         yield from (line for line in lines if any(map(str.strip, line[1])))
     except OSError as error:
         raise cannot_open(error) from None
@@ -105,13 +110,13 @@ def defused(text: str) -> str:
 
 
 def _find_header(top: Sequence[Line], key: str) -> int:
-    if not top:
-        raise UnreadableInput("The table is empty. Add a header and at least one row.")
     if key:
         for place, (_, cells) in enumerate(top):
             if key in map(column_name, cells):
                 return place
         raise UnreadableInput(f"The table has no column named '{key}'. Add one to its header.")
+    if not top:
+        raise UnreadableInput("The table is empty. Add a header and at least one row.")
     words = [sum(bool(cell.strip()) and to_number(cell) is None for cell in cells) for _, cells in top]
     return words.index(max(words))
 
@@ -144,20 +149,25 @@ def _even_rows(sample: Sequence[str], separator: str) -> int:
     return max(widths.values(), default=0)
 
 
-def _workbook_lines(path: Path) -> Iterator[Line]:
-    """The first visible sheet that holds anything."""
+def _workbook_lines(path: Path, key: str) -> Iterator[Line]:
     import openpyxl
 
+    warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")  # about styles that it would not save
     with path.open("rb") as file:
         try:
             limits.check_size(sum(part.file_size for part in zipfile.ZipFile(file).infolist()), limits.KEYPOINT_BYTES)
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 if sheet.sheet_state != "visible":
                     continue
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # some writers state a wrong size
-                filled = False
+                sheet.reset_dimensions()  # some writers state a wrong size
+                top = chain.from_iterable(sheet.iter_rows(max_row=TOP_ROWS, values_only=True))
+                if key and not any(column_name(str(value)) == key for value in top):
+                    continue
+                filled, count = False, 0
                 for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
                     limits.check_length(0, line - TOP_ROWS)
+                    count += len(values)  # one far cell stands for thousands of empty ones before it
+                    limits.check_size(count * CELL_BYTES, limits.KEYPOINT_BYTES)
                     cells = ["" if value is None else str(value) for value in values]
                     filled = filled or any(cells)
                     yield line, cells

@@ -5,6 +5,7 @@ What is known of the recording is repeated in every row, so that it survives sor
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -28,7 +29,7 @@ _ARRAYS = {"pixels": (("x_px", "y_px"), 4), "positions": (("x_m", "y_m", "z_m"),
 _CAPTURE = (VERSION_COLUMN, "source", "width_px", "height_px", "simulated", "depth_measured")
 _PROBLEM = ("problem_code", "problem_description", "problem_advice")
 _TEXT = (*_CAPTURE, "cuts_s", *_PROBLEM)
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def write(path: Path, tracks: Sequence[Track]) -> None:
@@ -122,17 +123,17 @@ def _capture(texts: Sequence[Line]) -> Capture:
     try:
         capture = Capture(
             source=source,
-            width_px=int(_number(size[0])),
-            height_px=int(_number(size[1])),
-            simulated=_FLAGS[simulated.lower()],
-            depth_measured=_FLAGS[depth_measured.lower()],
+            width_px=_whole(size[0]),
+            height_px=_whole(size[1]),
+            simulated=_flag(simulated),
+            depth_measured=_flag(depth_measured),
         )
         for row in texts:
             line, (*_, cuts, code, description, advice) = row
             capture.cuts_s.extend(map(_number, cuts.split()))
             if code or description:
                 capture.problems.append(CaptureProblem(code=code, description=description, advice=advice))
-    except (KeyError, ValueError):
+    except ValueError:
         raise UnreadableInput(
             f"Line {line} has a picture size, flag or cut that cannot be read. Export the keypoints again."
         ) from None
@@ -144,6 +145,15 @@ def _number(cell: str) -> float:
     if (value := to_number(cell)) is None:
         raise ValueError
     return value
+
+
+def _whole(cell: str) -> int:
+    """A spreadsheet may show 1280 as "1280.00" or as "1,280"."""
+    return int(re.sub(r"(?<=[1-9])[.,'\s](?=\d{3}\b)|[.,]0+$", "", cell))
+
+
+def _flag(cell: str) -> bool:
+    return bool(_whole(_FLAGS.get(cell.lower(), cell)))
 
 
 def _track(capture: Capture, joints: tuple[str, ...], arrays: Sequence[str], values: Floats) -> Track:

@@ -9,7 +9,7 @@ from rehabscope.errors import UnreadableInput
 from rehabscope.formats import markers
 from rehabscope.formats.hints import checked_times, frame_times
 from rehabscope.formats.numeric import NumberReader, decimal_rows
-from rehabscope.formats.tables import to_number
+from rehabscope.formats.tables import CELL_BYTES, to_number
 from rehabscope.motion import Floats, Kinematics, Track
 from rehabscope.v1 import KeypointHints
 
@@ -40,7 +40,7 @@ def read(path: Path, hints: KeypointHints) -> list[Track]:
         if any(map(str.strip, cells[width:])) or (len(cells) < width and not whole_markers):
             raise UnreadableInput(f"Line {number} does not match the header's {len(labels)} markers. Export it again.")
         rows.append(reader.row(number, cells[:width]))
-    limits.check_size(len(rows) * width, limits.KEYPOINT_BYTES // 8)  # short rows must not swell into a huge array
+    limits.check_size(len(rows) * width * CELL_BYTES, limits.KEYPOINT_BYTES)  # short rows swell when padded
     values = np.array([np.pad(row, (0, width - len(row)), constant_values=np.nan) for row in rows])
     times = _times(values[:, 0], values[:, 1], to_number(facts.get("datarate", "")) or hints.frame_rate_hz)
     points = values[:, 2:].reshape(len(values), len(labels), 3) * markers.METRES[facts["units"]]
@@ -75,4 +75,4 @@ def _times(numbers: Floats, stated: Floats, rate_hz: float) -> Floats:
         error = (numbers - numbers[0]) / rate_hz - (stated - stated[0])
         if np.abs(error).max() <= 2 * _ROUNDING_S:
             return frame_times(numbers, rate_hz)
-    return checked_times(stated) - stated[0]
+    return checked_times(stated) - float(stated[0])
