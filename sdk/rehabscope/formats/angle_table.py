@@ -17,7 +17,8 @@ def write_csv(path: Path, kinematics: Kinematics) -> None:
 def write_mot(path: Path, kinematics: Kinematics) -> None:
     """OpenSim's motion file. The columns keep our names, since a model's coordinates are defined otherwise."""
     counts = f"nRows={len(kinematics.times)}\nnColumns={len(kinematics.angles) + 1}"
-    opening = f"Coordinates\nversion=1\n{counts}\ninDegrees=yes\nendheader\ntime"
+    # Under version 1, OpenSim 4.6's Storage class stops at the first NaN without a word.
+    opening = f"Coordinates\nversion=2\n{counts}\ninDegrees=yes\nendheader\ntime"
     _write(path, kinematics, opening, separator="\t", missing="NaN")
 
 

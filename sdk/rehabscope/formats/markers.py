@@ -184,8 +184,14 @@ def _our_axes(joints: Mapping[str, Floats]) -> Floats:
     leftward = _unit(leftward - up * (leftward @ up))
     if not up.any() or np.isnan(leftward).any():
         raise UnreadableInput("The markers do not show which way the body faces. Include both shoulders or both hips.")
-    backward = np.cross(leftward, -up)
-    facing = on_both_sides("ankle", "toe") + towards(shoulders, ["nose"])
-    if _unit(facing - up * (facing @ up)) @ -backward < _CLEARLY_BACKWARDS:  # the file's axes are left-handed
-        backward = -backward
-    return np.stack([leftward, -up, backward])
+    return np.stack([leftward, -up, np.cross(leftward, -up) * (-1 if _left_handed(joints, up) else 1)])
+
+
+def _left_handed(joints: Mapping[str, Floats], up: Floats) -> bool:
+    """Whether feet and nose point against the front that the sides give. Frame by frame, since a person may turn."""
+    agreement = []
+    for girdle, start, end in (("hip", both("ankle"), both("toe")), ("shoulder", both("shoulder"), ("nose",))):
+        front = np.cross(_middle(joints, [f"left_{girdle}"]) - _middle(joints, [f"right_{girdle}"]), up)
+        facing = (_middle(joints, end) - _middle(joints, start)) * (1 - np.abs(up))
+        agreement.append((_unit(front) * _unit(facing)).sum(-1, keepdims=True))
+    return bool(_usual(np.concatenate(agreement))[0] < _CLEARLY_BACKWARDS)

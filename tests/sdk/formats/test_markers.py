@@ -30,6 +30,14 @@ def test_any_laboratorys_axes_give_a_person_who_faces_the_camera(pose, axes):
         assert track.position(joint)[0] == pytest.approx(expected, abs=1e-6)
 
 
+def test_person_who_turns_round_is_not_taken_for_a_mirror_image(pose):
+    facing = np.array(list(pose.values()))
+    away = facing * [-1, 1, -1]
+    away[[joint == "nose" or joint.endswith("toe") for joint in pose]] = np.nan
+    [track] = to_tracks("trc", list(pose), np.array([facing, away, away]), np.arange(3.0))
+    assert (track.position("left_wrist") - track.position("left_elbow"))[2] == pytest.approx([0, 0, -0.25])
+
+
 def test_each_subject_gets_a_track_and_a_prop_gets_none(pose):
     labels = [f"{subject}:{joint}" for subject in "AB" for joint in pose] + ["Chair:seat"]
     points = np.array([[*pose.values(), *(np.add(point, [1, 0, 0]) for point in pose.values()), [1, 1, 1]]])
@@ -110,7 +118,7 @@ def test_angle_csv_is_empty_where_nothing_was_measured(tmp_path, kinematics):
 def test_mot_states_its_size_and_unit(tmp_path, kinematics):
     write_angles(tmp_path / "angles.mot", kinematics)
     header, body = (tmp_path / "angles.mot").read_text().split("endheader\n")
-    assert {"nRows=4", "nColumns=3", "inDegrees=yes"} <= set(header.split())
+    assert {"version=2", "nRows=4", "nColumns=3", "inDegrees=yes"} <= set(header.split())
     table = np.genfromtxt(body.splitlines(), names=True, delimiter="\t")
     np.testing.assert_array_equal(table["right_elbow_flexion"], [0, 0, np.nan, -12.5])
     assert table["time"][-1] == 0.12
