@@ -20,7 +20,7 @@ _COLOUR_CHANGE = 0.7  # the share of the histogram that has moved
 _COLOUR_ALONE = 0.75  # colour alone never parts consecutive frames: a weight held before the chest changes it all
 _MEMORY_S = 1.0  # of size, colours and velocity
 _LEAST_SIGHTINGS = 0.1  # a track with less than this share of the longest one's frames is a passing error
-_MOST_PEOPLE = 32  # remembered at once, which bounds the work for each frame
+_MOST_PEOPLE = 32  # remembered at once, and returned: it bounds both time and memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +69,16 @@ def link(capture: Capture, joints: Sequence[str], times: Floats, frames: Sequenc
                 found.remove(new)
         everyone += found
         recent = sorted(recent + found, key=lambda person: person.time)[-_MOST_PEOPLE:]
-    longest = max((len(person.seen) for person in everyone), default=0)
-    kept = [person for person in everyone if len(person.seen) >= _LEAST_SIGHTINGS * longest]
+    least = _LEAST_SIGHTINGS * max((len(person.seen) for person in everyone), default=0)
+    most_seen = set(sorted(everyone, key=lambda person: -len(person.seen))[:_MOST_PEOPLE])
+    kept = [person for person in everyone if person in most_seen and len(person.seen) >= least]
     return [_track(capture, joints, times, person.seen) for person in kept]
 
 
 def _size(anchors: Floats) -> float:
     """The trunk's length in pixels, from whichever of trunk, shoulders, neck and palms is least foreshortened."""
-    shoulders, hips = (anchors[1] + anchors[2]) / 2, (anchors[3] + anchors[4]) / 2
+    left, right = anchors[[1, 3]], anchors[[2, 4]]
+    shoulders, hips = (np.fmin(left, right) + np.fmax(left, right)) / 2  # from the side, only the near one is given
     spans = np.array([shoulders - hips, anchors[1] - anchors[2], anchors[0] - shoulders, *(anchors[5:7] - anchors[7:])])
     lengths = np.nan_to_num(np.hypot(*spans.T)) * [1, 1.4, 2, 5, 5]
     return float(lengths[:3].max() or lengths.max())

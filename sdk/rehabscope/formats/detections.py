@@ -164,17 +164,6 @@ def _tracks(source: str, numbers: Sequence[float], people: Sequence[_Person], hi
     pixels, confidence = pixels[:, kept], np.where(seen, points[..., 2].clip(0, 1), 0)[:, kept]
     times = frame_times(np.array(numbers), hints.frame_rate_hz)
     frames: list[list[Sighting]] = [[] for _ in times]
-    # Linking sizes a person by both shoulders and both hips. From the side these tools give only the near one,
-    # which stands in for the far one until the people are linked.
-    joints = list(columns)
-    trunk = both("shoulder", "hip")
-    own, other = ([joints.index(name) for name in names] for names in (trunk, map(opposite, trunk)))
-    pixels[:, own] = np.where(np.isnan(pixels[:, own]), pixels[:, other], pixels[:, own])
     for place, person in enumerate(people):
         frames[person.frame].append(Sighting(pixels[place], confidence[place]))
-    return [_without_stand_ins(track) for track in link(capture, joints, times, frames)]
-
-
-def _without_stand_ins(track: Track) -> Track:
-    assert track.pixels is not None
-    return replace(track, pixels=np.where(track.confidence[..., None] > 0, track.pixels, np.nan))
+    return link(capture, list(columns), times, frames)

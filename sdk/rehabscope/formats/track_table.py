@@ -26,7 +26,7 @@ _VERSION = 1
 # Each of a track's arrays: its columns' endings, and its decimals. None has three decimals, which a spreadsheet set
 # to decimal commas would take for thousands.
 _ARRAYS = {"pixels": (("x_px", "y_px"), 4), "positions": (("x_m", "y_m", "z_m"), 6), "confidence": (("confidence",), 5)}
-_CAPTURE = (VERSION_COLUMN, "source", "width_px", "height_px", "simulated", "depth_measured")
+_CAPTURE = (VERSION_COLUMN, "source", "width_px", "height_px", "simulated", "depth_measured", "mirror_flag")
 _PROBLEM = ("problem_code", "problem_description", "problem_advice")
 _TEXT = (*_CAPTURE, "cuts_s", *_PROBLEM)
 _FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -85,7 +85,7 @@ def _array_rows(track: Track, array: str) -> Iterable[str]:
 def _text_rows(track: Track) -> list[str]:
     """A cut is in the first row after it. The problems are in the first rows, one in each."""
     capture, last = track.capture, len(track.times) - 1
-    source, flags = defused(capture.source), (int(capture.simulated), int(capture.depth_measured))
+    source, flags = defused(capture.source), (int(capture.simulated), int(capture.depth_measured), int(capture.mirror_flag))
     fixed = (_VERSION, source, capture.width_px, capture.height_px, *flags)
     cuts = defaultdict(list)
     for row, cut in zip(np.searchsorted(track.times, capture.cuts_s).tolist(), capture.cuts_s, strict=True):
@@ -119,7 +119,7 @@ def _keep_text(lines: Iterable[Line], place: Mapping[str, int], texts: list[Line
 
 
 def _capture(texts: Sequence[Line]) -> Capture:
-    line, (_, source, *size, simulated, depth_measured) = texts[0][0], texts[0][1][: len(_CAPTURE)]
+    line, (_, source, *size, simulated, depth_measured, mirror_flag) = texts[0][0], texts[0][1][: len(_CAPTURE)]
     try:
         capture = Capture(
             source=source,
@@ -127,6 +127,7 @@ def _capture(texts: Sequence[Line]) -> Capture:
             height_px=_whole(size[1]),
             simulated=_flag(simulated),
             depth_measured=_flag(depth_measured),
+            mirror_flag=_flag(mirror_flag),
         )
         for row in texts:
             line, (*_, cuts, code, description, advice) = row

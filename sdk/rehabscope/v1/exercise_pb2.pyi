@@ -72,6 +72,7 @@ class Exercise(_message.Message):
     NEEDS_HANDS_FIELD_NUMBER: _builtins.int
     FILMING_FIELD_NUMBER: _builtins.int
     ADVICE_FIELD_NUMBER: _builtins.int
+    HELD_ANGLES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Such as "arm_curl". A vendor's ids start with its namespace: "acme.reach"."""
     name: _builtins.str
@@ -106,6 +107,10 @@ class Exercise(_message.Message):
     def views(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The views that show it well, best first: "front", "oblique", "side" or "back"."""
 
+    @_builtins.property
+    def held_angles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The angles that should stay near 0 throughout, such as the elbow's in a raise."""
+
     def __init__(
         self,
         *,
@@ -123,10 +128,11 @@ class Exercise(_message.Message):
         needs_hands: _builtins.bool = ...,
         filming: _builtins.str = ...,
         advice: _builtins.str = ...,
+        held_angles: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "angles", b"angles", "description", b"description", "direction", b"direction", "filming", b"filming", "id", b"id", "least_excursion_deg", b"least_excursion_deg", "name", b"name", "needs_hands", b"needs_hands", "phases", b"phases", "sample_rate_hz", b"sample_rate_hz", "two_sided", b"two_sided", "uses_bar", b"uses_bar", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "angles", b"angles", "description", b"description", "direction", b"direction", "filming", b"filming", "held_angles", b"held_angles", "id", b"id", "least_excursion_deg", b"least_excursion_deg", "name", b"name", "needs_hands", b"needs_hands", "phases", b"phases", "sample_rate_hz", b"sample_rate_hz", "two_sided", b"two_sided", "uses_bar", b"uses_bar", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -230,7 +236,7 @@ class Repetition(_message.Message):
     partial: _builtins.bool
     """Whether part of it was not seen. It is counted, but left out of typical values."""
     helped: _builtins.bool
-    """Whether the other hand held this arm."""
+    """Whether the hands were together, so that one arm may have lifted the other."""
     @_builtins.property
     def phases(self) -> _containers.RepeatedCompositeFieldContainer[Global___Phase]:
         """Its phases, in order."""

@@ -42,12 +42,9 @@ def read_body(network: Network, picture: Picture, crop: Crop, mirrored: bool) ->
     points, peaks = _refine(raw[:, :2] / _BODY_PX, heat)
     pixels = crop.locate(points, mirrored)
     kept = _KEPT_MIRRORED if mirrored else _KEPT
-    visibility = _sigmoid(raw[kept, 3])
-    import os
-    confidence = visibility if not os.environ.get("PEAKS") else peaks[kept]
     sighting = Sighting(
         pixels[kept].astype(np.float32),
-        confidence.astype(np.float32),
+        _sigmoid(raw[kept, 3]).astype(np.float32),
         _upright(world.reshape(-1, 3)[kept], crop, mirrored),
         _colours(view, points[_TRUNK]),
     )

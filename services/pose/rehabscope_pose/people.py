@@ -8,6 +8,7 @@ import numpy as np
 from rehabscope.joints import SIDES, hand
 from rehabscope.linking import Sighting, link
 from rehabscope.motion import Floats, Track
+from rehabscope.swaps import unswapped
 from rehabscope.v1 import Capture
 from rehabscope_pose.landmarks import BODY_JOINTS, Reading
 from rehabscope_pose.mirroring import unbiased
@@ -26,7 +27,7 @@ def tracks_of(
     people = [track for track in linked if _realness(track, bodies) >= _REAL]
     if any(hands):
         people = _with_hands(people, hands) if people else _lone_hands(capture, times, hands)
-    return [unbiased(track) for track in people]
+    return [unbiased(unswapped(track)) for track in people]
 
 
 def _realness(track: Track, bodies: Sequence[list[Reading]]) -> float:

@@ -1,0 +1,1 @@
+"""The signal service: from tracks to angles, and from angles to repetitions."""

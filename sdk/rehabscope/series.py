@@ -1,0 +1,59 @@
+"""Operations on values sampled at even times. Time is the first axis, and NaN is missing."""
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from rehabscope.motion import Floats, Mask
+
+_THIRD_DIFFERENCE = np.array([-1.0, 3, -3, 1])
+
+
+def runs(mask: Mask) -> list[slice]:
+    """Each unbroken stretch of true values."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def bridged(values: Floats) -> Floats:
+    """Gaps filled by straight lines, and the ends held. A column with no value at all becomes zero."""
+    columns = values.reshape(len(values), -1).astype(float)
+    frames = np.arange(len(values))
+    for column in np.flatnonzero(np.isnan(columns).any(axis=0)):
+        known = np.isfinite(columns[:, column])
+        columns[:, column] = np.interp(frames, frames[known], columns[known, column]) if known.any() else 0
+    return columns.reshape(values.shape)
+
+
+def median(values: Floats) -> float:
+    """The median of the known values; NaN, without a warning, when there are none."""
+    return quantile(values, 0.5)
+
+
+def quantile(values: Floats, share: float) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.quantile(known, share)) if known.size else np.nan
+
+
+def difference_penalty(frames: int, stencil: Floats) -> Floats:
+    """The diagonal and the lower bands of DᵀD, where D applies the stencil at every place that it fits."""
+    order = len(stencil) - 1
+    bands = np.zeros((order + 1, frames))
+    for band in range(order + 1):
+        for start, product in enumerate(stencil[: order + 1 - band] * stencil[band:]):
+            bands[band, start : start + max(frames - order, 0)] += product
+    return bands
+
+
+def lowpass(values: Floats, rate_hz: float, cutoff_hz: float) -> Floats:
+    """Zero-phase smoothing that halves the amplitude at the cut-off. Gaps stay empty.
+
+    This is Whittaker's smoother. It responds like a third-order Butterworth filter run forwards and
+    backwards, but needs no padding, so it works on any length and does not bend the ends.
+    """
+    if len(values) < len(_THIRD_DIFFERENCE):
+        return values
+    gain_at_cutoff = 2 * np.sin(np.pi * min(cutoff_hz / rate_hz, 0.5))
+    bands = difference_penalty(len(values), _THIRD_DIFFERENCE) / gain_at_cutoff**6
+    bands[0] += 1
+    smooth = solveh_banded(bands, bridged(values).reshape(len(values), -1), lower=True, check_finite=False)
+    return np.where(np.isnan(values), np.nan, smooth.reshape(values.shape))

@@ -1,0 +1,102 @@
+"""Makes a track fit to measure: outliers out, even times, short gaps filled, jitter smoothed."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from rehabscope import limits
+from rehabscope.geometry import length
+from rehabscope.motion import Floats, Track
+from rehabscope.series import bridged, lowpass, median
+from rehabscope.swaps import unswapped
+
+CUTOFF_HZ = 6.0  # the least that leaves smoothness measurable
+_LONGEST_GAP_S = 0.3
+_OUTLIER = 0.3  # trunk lengths from the median of the five nearest frames
+_FASTEST_HZ = 120.0
+
+
+def cleaned(track: Track) -> Track:
+    track = _evenly_timed(_without_outliers(unswapped(track)))
+    rate_hz = 1 / (track.times[1] - track.times[0])
+
+    def smooth(values: Floats | None) -> Floats | None:
+        if values is None:
+            return None
+        return np.concatenate([lowpass(values[scene], rate_hz, CUTOFF_HZ) for scene in scenes(track)])
+
+    return replace(track, pixels=smooth(track.pixels), positions=smooth(track.positions))
+
+
+def scenes(track: Track) -> list[slice]:
+    """The frames between one cut and the next."""
+    edges = np.unique([0, *np.searchsorted(track.times, track.capture.cuts_s), len(track.times)]).tolist()
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def points_of(track: Track) -> Floats:
+    """What the source saw at first hand: pixels for a camera, positions for a sensor."""
+    points = track.positions if track.capture.depth_measured or track.pixels is None else track.pixels
+    assert points is not None
+    return points
+
+
+def trunk_length(track: Track) -> float:
+    """In the units of `points_of`. Where the trunk is not seen, from the shoulders' width or a palm."""
+    for start, end, share in (("shoulder", "hip", 1), ("shoulder", "elbow", 1.8), ("hand_base", "middle_1", 5)):
+        points = points_of(track.select([f"{side}_{part}" for part in (start, end) for side in ("left", "right")]))
+        if (size := median(length(points[:, :2] - points[:, 2:]))) > 0:
+            return share * size
+    return np.nan
+
+
+def _without_outliers(track: Track) -> Track:
+    points = points_of(track)
+    windows = sliding_window_view(np.pad(bridged(points), [(2, 2), (0, 0), (0, 0)], "reflect"), 5, axis=0)
+    # The allowance grows between sparse frames, where real movement turns within a window.
+    allowed = _OUTLIER * trunk_length(track) * max(median(np.diff(track.times)) * 10, 1)
+    stray = np.zeros(points.shape[:2], bool)
+    for joint in range(points.shape[1]):  # one at a time, since the median copies its windows
+        stray[:, joint] = length(points[:, joint] - np.sort(windows[:, joint])[..., 2]) > allowed
+    pixels, positions = (
+        None if values is None else np.where(stray[..., None], np.float32(np.nan), values)
+        for values in (track.pixels, track.positions)
+    )
+    return replace(track, pixels=pixels, positions=positions)
+
+
+def _evenly_timed(track: Track) -> Track:
+    """Resample at the usual spacing. A value is made only between known ones that are close in time."""
+    times, duration = track.times, float(track.times[-1] - track.times[0])
+    steps = np.diff(times)
+    step = max(float(steps[steps < 1.5 * median(steps)].mean()), 1 / _FASTEST_HZ)
+    limits.check_length(duration)
+    even = np.linspace(times[0], times[-1], max(round(duration / step), 1) + 1)
+    slack, longest = step / 100, max(_LONGEST_GAP_S, 1.5 * step) + step
+    scene_of = np.searchsorted(track.capture.cuts_s, times, side="right")
+
+    def resample(values: Floats) -> Floats:
+        result = np.full((len(even), *values.shape[1:]), np.nan, np.float32)
+        for joint in range(values.shape[1]):
+            known = np.flatnonzero(np.isfinite(values[:, joint]).all(axis=-1))
+            if not known.size:
+                continue
+            at = times[known]
+            after, before = np.searchsorted(at, even - slack), np.searchsorted(at, even + slack) - 1
+            inside = (after < len(at)) & (before >= 0)
+            after, before = known[after.clip(max=len(at) - 1)], known[before.clip(0)]
+            near = inside & (times[after] - times[before] <= longest) & (scene_of[after] == scene_of[before])
+            for axis in range(values.shape[2]):
+                result[near, joint, axis] = np.interp(even[near], at, values[known, joint, axis])
+        return result
+
+    found = np.isfinite(points_of(track)[..., :1])
+    return replace(
+        track,
+        times=even,
+        confidence=np.nan_to_num(resample(np.where(found, track.confidence[..., None], np.nan))[..., 0]),
+        pixels=None if track.pixels is None else resample(track.pixels),
+        positions=None if track.positions is None else resample(track.positions),
+    )

@@ -1,0 +1,211 @@
+"""Fits one body to a whole clip from a single camera.
+
+A joint lies somewhere on the ray through its image point, so only its depth is unknown. The depths
+and the bone lengths are found by least squares over five kinds of evidence:
+
+- a bone keeps its length, so the shorter it looks, the more it points along the line of sight;
+- the network's depth, which is too shallow to measure with, but tells towards from away;
+- elbows and knees fold only so far;
+- depth changes smoothly;
+- a foot that is still in the picture is still.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from rehabscope.geometry import angle_between, dot, length, unit
+from rehabscope.joints import LIMBS
+from rehabscope.motion import Floats
+from rehabscope.series import bridged, difference_penalty, lowpass, median
+from rehabscope_signal.skeleton import ENDS, GIVE_M, KINDS, SPANS, STARTS, TYPICAL_M, bones, columns
+
+# Standard deviations. The first two are BlazePose's errors against motion capture.
+POINT_M = 0.014
+_HINT_M = 0.06
+_UNSEEN_POINT_M = 0.08
+_PROPORTION = 0.12  # of a bone's length about the typical one
+_DISTANCE_M = 0.25
+_ACCELERATION_M_S2 = 5.0
+_PLANTED_M_S = 0.03
+_LIMIT_M = 0.01
+
+# Videos do not state their focal length, and padding or cropping changes any guess from the picture's
+# size. So the distance is assumed. Angles depend on it only weakly.
+_CAMERA_DISTANCE_M = 2.8
+_MOST_FLEXION_DEG = 155.0  # the normal limit is 150° at the elbow, and a little less at the knee
+_STILL_M_S = 0.12
+_UNBIASED_FLEXION_DEG = 45.0
+_STEPS = 6
+_DAMPING = 1 / 0.1**2  # keeps a step to about 10 cm
+_FRAMES_FOR_LENGTHS = 240
+_WINDOW, _OVERLAP = 1000, 60  # frames solved at once, which bounds the memory
+_JOINTS = len(LIMBS)
+_HINGES = np.array([bones("upper_arm", "thigh"), bones("forearm", "shank")])
+_SMOOTHED = np.eye(_JOINTS)[ENDS] - np.eye(_JOINTS)[STARTS]
+_SMOOTHED = _SMOOTHED.T @ _SMOOTHED + np.full((_JOINTS, _JOINTS), 1 / _JOINTS)  # each bone, and the whole body
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    positions: Floats  # (frames, 12, 3) metres
+    depth_spread: Floats  # (frames, 12, 12): columns are independent errors in depth, each one standard deviation
+    point_spread: Floats  # (frames, 12) metres across the line of sight
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    rays: Floats  # (frames, 12, 3), with z = 1
+    sight: Floats  # (frames, 3): the direction of the person from the camera
+    slopes: Floats  # (frames, bones): the hinted share of each bone that lies along the line of sight
+    point_m: Floats  # (frames, 12)
+    distance: Floats  # (frames,)
+    planted: Floats  # (frames, 12), from 0 to 1
+
+    def at(self, frames: slice | np.ndarray) -> "_Evidence":
+        return replace(self, **{name: values[frames] for name, values in vars(self).items()})
+
+
+def fit_body(pixels: Floats, hints: Floats, seen: Floats, rate_hz: float) -> Fit:
+    """Fit one scene. `hints` are rough 3D positions, and `seen` says from 0 to 1 how plainly each joint shows."""
+    present = np.isfinite(pixels[..., 0])
+    evidence, depths = _gather(bridged(pixels), bridged(hints), np.where(present, seen, 0), rate_hz)
+    usable = np.flatnonzero(present.any(axis=1))
+    sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _FRAMES_FOR_LENGTHS)).astype(int)]
+    lengths = _fit_lengths(evidence.at(sample), depths[sample])
+    spread = np.empty((len(depths), _JOINTS, _JOINTS), np.float32)
+    for start in range(0, len(depths), _WINDOW):
+        window = slice(max(start - _OVERLAP, 0), start + _WINDOW + _OVERLAP)
+        solved, information = _fit_depths(evidence.at(window), depths[window], lengths, rate_hz)
+        depths[start : window.stop] = solved[start - window.start :]
+        spread[window] = np.linalg.cholesky(np.linalg.inv(information))
+    positions = np.where(present[..., None], depths[..., None] * evidence.rays, np.nan)
+    return Fit(positions, spread, evidence.point_m)
+
+
+def _gather(pixels: Floats, hints: Floats, seen: Floats, rate_hz: float) -> tuple[_Evidence, Floats]:
+    """The evidence, and the depths to start from."""
+    hinted, drawn = hints[:, ENDS] - hints[:, STARTS], pixels[:, ENDS] - pixels[:, STARTS]
+    trust = seen[:, ENDS] * seen[:, STARTS] + 1e-3
+    px_per_m = (trust * length(drawn)).sum(axis=1) / np.maximum((trust * length(hinted[..., :2])).sum(axis=1), 1e-9)
+    px_per_m = np.maximum(px_per_m, 1e-3)
+    usual = median(px_per_m)
+    distance = _CAMERA_DISTANCE_M * lowpass(usual / px_per_m, rate_hz, 0.5).clip(0.3, 3)
+    trunk = pixels[:, columns("shoulder", "hip")].mean(axis=1)
+    flat = (pixels - np.median(trunk, axis=0)) / (usual * _CAMERA_DISTANCE_M)
+    rays = np.concatenate([flat, np.ones_like(flat[..., :1])], axis=-1)
+
+    feet = columns("ankle")
+    speed = length(np.gradient(lowpass(pixels[:, feet], rate_hz, 1.5), axis=0)) * rate_hz / usual
+    planted = np.zeros_like(seen)
+    planted[:, feet] = seen[:, feet] * np.exp(-((speed / _STILL_M_S) ** 2))
+    evidence = _Evidence(
+        rays=rays,
+        sight=unit(rays[:, columns("shoulder", "hip")].mean(axis=1)),
+        slopes=_hinted_slopes(hinted),
+        point_m=_UNSEEN_POINT_M + (POINT_M - _UNSEEN_POINT_M) * seen,
+        distance=distance,
+        planted=planted,
+    )
+    return evidence, distance[:, None] + hints[..., 2] - hints[:, columns("hip"), 2].mean(axis=1, keepdims=True)
+
+
+def _hinted_slopes(hinted: Floats) -> Floats:
+    """The network leans towards a typical pose, and so bends a straight limb in depth by 15 to 25°. Undo that."""
+    tilt = np.arcsin(unit(hinted)[..., 2].clip(-1, 1))
+    upper, lower = _HINGES
+    flexion = angle_between(hinted[:, upper], hinted[:, lower])
+    excess = (tilt[:, lower] - tilt[:, upper]) * (1 - flexion / _UNBIASED_FLEXION_DEG).clip(0)
+    tilt[:, upper] += excess / 2
+    tilt[:, lower] -= excess / 2
+    return np.sin(tilt)
+
+
+def _residuals(evidence: _Evidence, depths: Floats, lengths: Floats) -> tuple[Floats, Floats]:
+    """Each frame's errors in standard deviations, and their derivatives by the 12 depths and the lengths."""
+    rays, points = evidence.rays, depths[..., None] * evidence.rays
+    count, each = len(KINDS), np.arange(len(KINDS))
+    errors = np.zeros((len(depths), 2 * count + _HINGES.shape[1] + 1))
+    slopes = np.zeros((*errors.shape, _JOINTS + len(SPANS)))
+    bone = points[:, ENDS] - points[:, STARTS]
+    direction = unit(bone)
+    blur = np.hypot(evidence.point_m[:, ENDS], evidence.point_m[:, STARTS])
+
+    def add(rows: np.ndarray, error: Floats, along: Floats, ends: tuple[np.ndarray, np.ndarray], sd: Floats) -> Floats:
+        weight = 1 / sd / (1 + (error / sd / 2) ** 2) ** 0.25  # beyond two deviations the pull stops growing
+        errors[:, rows] = error * weight
+        slopes[:, rows, ends[0]] = -dot(along, rays[:, ends[0]]) * weight
+        slopes[:, rows, ends[1]] = dot(along, rays[:, ends[1]]) * weight
+        return np.asarray(weight)
+
+    weight = add(each, length(bone) - lengths[KINDS], direction, (STARTS, ENDS), np.hypot(blur, GIVE_M[KINDS]))
+    slopes[:, each, _JOINTS + KINDS] = -weight
+
+    sight = np.broadcast_to(evidence.sight[:, None], bone.shape)
+    error = dot(bone, sight) - evidence.slopes * lengths[KINDS]
+    add(count + each, error, sight, (STARTS, ENDS), np.hypot(_HINT_M, blur))
+
+    upper, lower = lengths[KINDS[_HINGES]]
+    nearest = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(np.radians(_MOST_FLEXION_DEG)))
+    ends = STARTS[_HINGES[0]], ENDS[_HINGES[1]]
+    reach = points[:, ends[1]] - points[:, ends[0]]
+    shortfall = length(reach) - nearest
+    add(2 * count + np.arange(len(nearest)), shortfall, unit(reach), ends, np.where(shortfall < 0, _LIMIT_M, np.inf))
+
+    errors[:, -1] = (depths[:, columns("hip")].mean(axis=1) - evidence.distance) / _DISTANCE_M
+    slopes[:, -1, columns("hip")] = 0.5 / _DISTANCE_M
+    return errors, slopes
+
+
+def _normal_equations(evidence: _Evidence, depths: Floats, lengths: Floats) -> tuple[Floats, Floats]:
+    errors, slopes = _residuals(evidence, depths, lengths)
+    transposed = slopes.transpose(0, 2, 1)
+    return transposed @ slopes, (transposed @ errors[..., None])[..., 0]
+
+
+def _fit_lengths(evidence: _Evidence, depths: Floats) -> Floats:
+    """Gauss-Newton on frames from all over the clip, with each frame's depths eliminated (a Schur complement)."""
+    points = depths[..., None] * evidence.rays
+    measured = np.median(length(points[:, ENDS] - points[:, STARTS]), axis=0)
+    typical = TYPICAL_M * np.median(measured / TYPICAL_M[KINDS])
+    lengths, stiffness = typical, 1 / (_PROPORTION * typical) ** 2
+    for _ in range(_STEPS):
+        matrix, gradient = _normal_equations(evidence, depths, lengths)
+        coupling = matrix[:, _JOINTS:, :_JOINTS]
+        sides = np.concatenate([coupling.transpose(0, 2, 1), gradient[:, :_JOINTS, None]], axis=2)
+        solved = np.linalg.solve(matrix[:, :_JOINTS, :_JOINTS] + _DAMPING * np.eye(_JOINTS), sides)
+        # The mean, not the sum: a network repeats its errors, so more frames are not more evidence.
+        reduced = (np.concatenate([matrix[:, _JOINTS:, _JOINTS:], gradient[:, _JOINTS:, None]], 2) - coupling @ solved)
+        reduced = reduced.mean(axis=0)
+        step = np.linalg.solve(reduced[:, :-1] + np.diag(stiffness), reduced[:, -1] + stiffness * (lengths - typical))
+        lengths = (lengths - step).clip(typical / 2, typical * 2)
+        depths = depths - solved[..., -1] + solved[..., :-1] @ step
+    return lengths
+
+
+def _fit_depths(evidence: _Evidence, depths: Floats, lengths: Floats, rate_hz: float) -> tuple[Floats, Floats]:
+    """Gauss-Newton on consecutive frames. Also returns what each frame alone knows of its depths."""
+    frames = len(depths)
+    # Derivatives are by the second, not by the frame, so that the sampling rate does not matter.
+    bending = difference_penalty(frames, np.array([1.0, -2, 1])) * rate_hz**4 / _ACCELERATION_M_S2**2
+    holding = np.minimum(evidence.planted[1:], evidence.planted[:-1]) * (rate_hz / _PLANTED_M_S) ** 2
+    over_time = np.zeros((3 * _JOINTS, frames, _JOINTS))  # the lower bands of the whole system
+    rows, columns_ = np.indices((_JOINTS, _JOINTS)).reshape(2, -1)
+    for lag in range(3):
+        below = lag * _JOINTS + rows - columns_ >= 0
+        row, column = rows[below], columns_[below]
+        over_time[lag * _JOINTS + row - column, :, column] = _SMOOTHED[row, column, None] * bending[lag]
+    over_time[0, 1:] += holding
+    over_time[0, :-1] += holding
+    over_time[_JOINTS, :-1] -= holding
+    over_time[0] += _DAMPING
+    row, column = np.tril_indices(_JOINTS)
+    for _ in range(_STEPS):
+        matrix, gradient = _normal_equations(evidence, depths, lengths)
+        information = matrix[:, :_JOINTS, :_JOINTS]
+        system = over_time.copy()
+        system[row - column, :, column] += information[:, row, column].T
+        target = (information @ depths[..., None])[..., 0] + _DAMPING * depths - gradient[:, :_JOINTS]
+        depths = solveh_banded(system.reshape(len(system), -1), target.ravel(), lower=True).reshape(frames, _JOINTS)
+    return depths, information

@@ -1,0 +1,35 @@
+"""Wrist flexion, forearm rotation and finger closure. docs/angles.md states the conventions."""
+
+import numpy as np
+
+from rehabscope.geometry import across, angle_between, bearing, unit
+from rehabscope.joints import LIMBS, SIDES, hand
+from rehabscope.motion import Floats, Track
+from rehabscope_signal.body_angles import trunk_axes
+
+_FINGERS = np.array([[0, *range(first, first + 4)] for first in (5, 9, 13, 17)])  # from the hand's base to each tip
+_STRAIGHT_ELBOW = 0.35  # the sine of the flexion below which the trunk, more than the elbow, gives the hinge
+
+
+def hand_angles(body: Track) -> dict[str, Floats]:
+    limbs = np.stack([body.position(joint) for joint in LIMBS], axis=1)
+    trunk_left = trunk_axes(limbs).left
+    angles = {}
+    for side, outwards in zip(SIDES, (1, -1), strict=True):
+        if hand(side)[0] not in body.joints:
+            continue
+        points = np.stack([body.position(joint) for joint in hand(side)], axis=1)
+        finger_bones = np.diff(points[:, _FINGERS], axis=2)
+        bends = angle_between(finger_bones[:, :, :-1], finger_bones[:, :, 1:])
+        angles[f"{side}_finger_closure"] = bends.sum(axis=2).mean(axis=1)
+
+        shoulder, elbow, wrist = (body.position(f"{side}_{part}") for part in ("shoulder", "elbow", "wrist"))
+        forearm = unit(wrist - elbow)
+        along = unit(points[:, [5, 9, 13, 17]].mean(axis=1) - points[:, 0])
+        thumbwards = across(points[:, 5] - points[:, 17], along)
+        palm = outwards * np.cross(thumbwards, along)  # out of the palm
+        angles[f"{side}_wrist_flexion"] = -bearing(forearm, along, palm)
+
+        hinge = across(np.cross(forearm, unit(elbow - shoulder)) + _STRAIGHT_ELBOW * trunk_left, forearm)
+        angles[f"{side}_forearm_rotation"] = bearing(thumbwards, np.cross(forearm, hinge), outwards * hinge)
+    return angles

@@ -1,0 +1,91 @@
+"""Finds the repetitions of one exercise in a span of a recording."""
+
+import numpy as np
+
+from rehabscope.angles import HAND_ANGLES, sided, sides_of
+from rehabscope.geometry import length
+from rehabscope.joints import LIMBS, SIDES
+from rehabscope.motion import Floats, Kinematics
+from rehabscope.series import bridged, lowpass, runs
+from rehabscope.v1 import Direction, Phase, Repetition, Set
+from rehabscope_signal.body_angles import body_angles
+from rehabscope_signal.capture import set_problems, view_of
+from rehabscope_signal.cleaning import scenes
+from rehabscope_signal.measures import Measurer
+from rehabscope_signal.turning_points import Swing, both_ways, swings, usual_excursion
+
+_BODY_CUTOFF_HZ, _HAND_CUTOFF_HZ = 2.5, 6.0  # for counting only
+_LONGEST_UNSEEN_S = 2.0  # a limb may leave the picture at one end of its range, and come back
+_IN_VIEW = 0.4  # of the time that the patient is; a side seen for less is not counted
+_WALKED_M = 0.45  # between a repetition's start and its end
+
+
+def segment(kinematics: Kinematics, span: Set) -> Set:
+    exercise, frames = span.exercise, kinematics.frames(span.start_s, span.end_s)
+    result = Set(exercise=exercise, side=span.side, start_s=span.start_s, end_s=span.end_s)
+    result.view = view_of(kinematics, frames)
+    limbs = np.stack([kinematics.body.position(joint) for joint in LIMBS], axis=1)
+    # Counting needs only the shape of the curve, so it also uses angles that are too uncertain to report.
+    rough = {**kinematics.angles, **body_angles(limbs)}
+    present = (kinematics.body.confidence[frames] > 0).any(axis=1).sum()
+    exercised = [side for side in sides_of(exercise.angles[0]) if span.side not in SIDES or side in (span.side, "")]
+    unseen = []
+    for side in exercised:
+        angle = np.full(len(limbs), np.nan)
+        angle[frames] = rough.get(sided(exercise.angles[0], side), angle)[frames]
+        if np.isfinite(angle).sum() <= _IN_VIEW * present:
+            unseen.append(side)
+        elif found := [swing for swing in _find(kinematics, angle, span) if not _walked(limbs, swing)]:
+            result.repetitions.extend(_repetitions(kinematics, span, side, found))
+            result.repetition_count = max(result.repetition_count, len(found))
+        elif side:
+            result.still_sides.append(side)
+    result.problems.extend(set_problems(kinematics, result, exercised, unseen))
+    return result
+
+
+def _find(kinematics: Kinematics, angle: Floats, span: Set) -> list[Swing]:
+    exercise, rate_hz = span.exercise, kinematics.rate_hz
+    cutoff_hz = _HAND_CUTOFF_HZ if exercise.angles[0] in HAND_ANGLES else _BODY_CUTOFF_HZ
+    sign = -1 if exercise.direction == Direction.DIRECTION_FALLS else 1
+    stretches = {}
+    for scene in scenes(kinematics.body):
+        followed = np.isfinite(angle[scene])
+        for gap in runs(~followed):
+            inside = gap.start > 0 and gap.stop < len(followed)
+            followed[gap] = inside and gap.stop - gap.start <= _LONGEST_UNSEEN_S * rate_hz
+        for run in runs(followed):
+            stretches[scene.start + run.start] = sign * lowpass(bridged(angle[scene][run]), rate_hz, cutoff_hz)
+    usual = usual_excursion(list(stretches.values()), exercise.least_excursion_deg)
+    find = both_ways if exercise.direction == Direction.DIRECTION_BOTH_WAYS else swings
+    return [
+        swing.later(first) for first, y in stretches.items() for swing in find(y, exercise.least_excursion_deg, usual)
+    ]
+
+
+def _walked(limbs: Floats, swing: Swing) -> bool:
+    """Legs bend and arms swing in walking too, but after a repetition some part of the body is where it was."""
+    moved = length((limbs[swing.end] - limbs[swing.start])[:, [0, 2]])
+    return bool(np.fmin.reduce(moved) > _WALKED_M)
+
+
+def _repetitions(kinematics: Kinematics, span: Set, side: str, found: list[Swing]) -> list[Repetition]:
+    times, measurer = kinematics.times, Measurer(kinematics, span.exercise, side, found)
+    return [
+        Repetition(
+            side=side,
+            number=number,
+            start_s=times[swing.start],
+            peak_s=times[swing.peak],
+            end_s=times[swing.end],
+            phases=[
+                Phase(name=name, start_s=times[frames[0]], end_s=times[frames[1]])
+                for name, frames in zip(span.exercise.phases, (swing.out, swing.back), strict=True)
+                if frames
+            ],
+            measures=measurer.measures(swing),
+            partial=not swing.whole,
+            helped=measurer.helped(swing),
+        )
+        for number, swing in enumerate(found, 1)
+    ]

@@ -1,0 +1,42 @@
+"""The signal service's logic."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from threadpoolctl import ThreadpoolController
+
+from rehabscope.errors import BadRequest
+from rehabscope.exercises import check_exercise, check_side
+from rehabscope.motion import Kinematics, Track
+from rehabscope.v1 import Capture, MeasureOptions, Set
+from rehabscope_signal.capture import recording_problems
+from rehabscope_signal.kinematics import check_long_enough, measure
+from rehabscope_signal.patient import choose_patient
+from rehabscope_signal.segmentation import segment
+
+
+class SignalService:
+    def __init__(self) -> None:
+        # The matrices are too small to gain from threads, which would also make sums depend on the machine.
+        self._libraries = ThreadpoolController().select(user_api="blas")
+
+    def measure(self, tracks: Sequence[Track], options: MeasureOptions) -> Kinematics:
+        if not tracks:
+            raise BadRequest("There are no tracks to measure.")
+        check_long_enough(tracks)
+        with self._libraries.limit(limits=1):
+            person = choose_patient(tracks, options.person)
+            track = tracks[person - 1]
+            mirrored = options.mirrored or track.capture.mirror_flag
+            kinematics = measure(track.mirrored() if mirrored else track)
+        kinematics = replace(kinematics, person=person, people=len(tracks), mirrored=mirrored)
+        capture = Capture(problems=recording_problems(kinematics))
+        capture.MergeFrom(track.capture)
+        return replace(kinematics, body=replace(kinematics.body, capture=capture))
+
+    def segment(self, kinematics: Kinematics, spans: Sequence[Set]) -> list[Set]:
+        for span in spans:
+            check_exercise(span.exercise)
+            check_side(span.exercise, span.side)
+        with self._libraries.limit(limits=1):
+            return [segment(kinematics, span) for span in spans]

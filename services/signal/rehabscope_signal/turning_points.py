@@ -1,0 +1,103 @@
+"""Finds the swings of one angle: out from rest and back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehabscope.motion import Floats
+
+_EDGE = 0.1  # of the excursion: a phase covers at least the 80% between these
+_AT_REST = 0.07  # of the phase's peak speed. Motion capture uses 2%; video jitters more
+_ARRIVED = 0.7  # of the usual excursion, which a swing must reach to count when its return is not seen
+_SHARE_OF_USUAL = 0.3  # a swing smaller than this share of the usual one is a wobble
+
+
+@dataclass(frozen=True)
+class Swing:
+    """Frames at which the way out and the way back start and stop."""
+
+    out: tuple[int, int]
+    back: tuple[int, int] | None  # None when the recording ends first
+    peak: int
+    whole: bool
+
+    @property
+    def start(self) -> int:
+        return self.out[0]
+
+    @property
+    def end(self) -> int:
+        return (self.back or self.out)[1]
+
+    def later(self, frames: int) -> "Swing":
+        back = self.back and (self.back[0] + frames, self.back[1] + frames)
+        return Swing((self.out[0] + frames, self.out[1] + frames), back, self.peak + frames, self.whole)
+
+
+def usual_excursion(stretches: list[Floats], least: float) -> float:
+    """The size of the swings that make up half of all the travel, so that neither wobbles nor one outsize swing set it."""
+    sizes = np.sort(np.concatenate([[], *(np.abs(np.diff(y[_turning_points(y, least)])) for y in stretches)]))
+    return float(sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]) if sizes.size else 0.0
+
+
+def swings(y: Floats, least: float, usual: float) -> list[Swing]:
+    """Each rise and fall of `y` by at least `least`."""
+    turns = _turning_points(y, max(least, _SHARE_OF_USUAL * usual))
+    if turns and y[turns[0]] > y[turns[1]]:  # it starts on the way back
+        turns = turns[1:]
+    found = []
+    for place in range(1, len(turns), 2):
+        low, peak = turns[place - 1], turns[place]
+        out, rise = _phase(y, low, peak), y[peak] - y[low]
+        if place + 1 == len(turns):
+            if rise >= _ARRIVED * usual:
+                found.append(Swing(out, None, peak, whole=False))
+            continue
+        back, fall = _phase(y, peak, turns[place + 1]), y[peak] - y[turns[place + 1]]
+        # A swing that runs into either end is whole only if it had come as far there as on its other side.
+        clipped = (out[0] == 0 and rise < (1 - _EDGE) * fall) or (back[1] == len(y) - 1 and fall < (1 - _EDGE) * rise)
+        found.append(Swing(out, back, peak, whole=not clipped))
+    return found
+
+
+def both_ways(y: Floats, least: float, usual: float) -> list[Swing]:
+    """Swings to one side of rest and then to the other, each pair taken as one."""
+    centred = y - np.median(y)
+    sides = [(swing, sign) for sign in (1, -1) for swing in swings((sign * centred).clip(0), least / 2, usual * 0.75)]
+    sides.sort(key=lambda side: side[0].peak)
+    pairs = []
+    while len(sides) > 1:
+        (first, sign), (second, other_sign) = sides[:2]
+        if sign != other_sign:
+            halfway = (first.end + second.start) // 2
+            pairs.append(Swing((first.start, halfway), (halfway, second.end), first.peak, first.whole and second.whole))
+        sides = sides[1 if sign == other_sign else 2 :]
+    return pairs
+
+
+def _turning_points(y: Floats, least: float) -> list[int]:
+    """Lows and highs in turn, each at least `least` from the one before."""
+    slope = np.sign(np.diff(y))
+    candidates = [*(1 + np.flatnonzero(slope[1:] != slope[:-1])).tolist(), len(y) - 1]
+    turns: list[int] = []
+    low = high = 0
+    for frame in candidates:
+        if not turns:
+            low, high = min(low, frame, key=y.item), max(high, frame, key=y.item)
+            turns = sorted((low, high)) if y[high] - y[low] >= least else []
+        elif (onwards := (y[frame] - y[turns[-1]]) * np.sign(y[turns[-1]] - y[turns[-2]])) > 0:
+            turns[-1] = frame
+        elif onwards <= -least:
+            turns.append(frame)
+    return turns
+
+
+def _phase(y: Floats, start: int, end: int) -> tuple[int, int]:
+    """The part of a stretch between turning points in which there is movement."""
+    way = (y[start : end + 1] - y[start]) / (y[end] - y[start])
+    last = int(np.argmax(way >= 1 - _EDGE))
+    first = int(np.flatnonzero(way[:last] <= _EDGE)[-1])
+    steps = np.diff(way)
+    resting = np.flatnonzero(steps < _AT_REST * steps[first:last].max())
+    before, after = resting[resting < first], resting[resting >= last]
+    return start + (int(before[-1]) + 1 if before.size else 0), start + int(after[0]) if after.size else end
