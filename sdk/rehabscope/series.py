@@ -1,6 +1,7 @@
 """Operations on values sampled at even times. Time is the first axis, and NaN is missing."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import solveh_banded
 
 from rehabscope.motion import Floats, Mask
@@ -32,6 +33,12 @@ def median(values: Floats) -> float:
 def quantile(values: Floats, share: float) -> float:
     known = values[np.isfinite(values)]
     return float(np.quantile(known, share)) if known.size else np.nan
+
+
+def running_median(values: Floats, frames: int) -> Floats:
+    """Over an odd number of frames. Gaps are bridged."""
+    padding = [(frames // 2, frames // 2)] + [(0, 0)] * (values.ndim - 1)
+    return np.sort(sliding_window_view(np.pad(bridged(values), padding, "reflect"), frames, axis=0))[..., frames // 2]
 
 
 def difference_penalty(frames: int, stencil: Floats) -> Floats:

@@ -5,7 +5,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +17,7 @@ from rehabscope.formats import layouts
 from rehabscope.formats.frame_files import number_frames
 from rehabscope.formats.hints import frame_times, to_pixels
 from rehabscope.formats.numeric import coordinates
-from rehabscope.joints import SIDES, both, hand, opposite
+from rehabscope.joints import SIDES, hand
 from rehabscope.linking import Sighting, link
 from rehabscope.motion import Floats, Track
 from rehabscope.v1 import KeypointHints

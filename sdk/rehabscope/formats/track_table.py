@@ -85,7 +85,10 @@ def _array_rows(track: Track, array: str) -> Iterable[str]:
 def _text_rows(track: Track) -> list[str]:
     """A cut is in the first row after it. The problems are in the first rows, one in each."""
     capture, last = track.capture, len(track.times) - 1
-    source, flags = defused(capture.source), (int(capture.simulated), int(capture.depth_measured), int(capture.mirror_flag))
+    source, flags = (
+        defused(capture.source),
+        (int(capture.simulated), int(capture.depth_measured), int(capture.mirror_flag)),
+    )
     fixed = (_VERSION, source, capture.width_px, capture.height_px, *flags)
     cuts = defaultdict(list)
     for row, cut in zip(np.searchsorted(track.times, capture.cuts_s).tolist(), capture.cuts_s, strict=True):

@@ -17,6 +17,8 @@ _KEPT_MIRRORED = np.array([BLAZEPOSE.index(opposite(name)) for name in BODY_JOIN
 _HEAD_AND_SHOULDERS = [BODY_JOINTS.index(name) for name in ("nose", *both("shoulder"))]
 _BODY_PX, _HEAT_PX, _HAND_PX = 256, 64, 224
 _PRESENT = 0.5  # MediaPipe's threshold, for the presence flags and for a heat map's peak
+# Visibility stays near 1 for a joint that is put in the wrong place, but the heat map's peak falls.
+_PEAK_CONFIDENCE = (0.0, 0.4, 1.0), (0.0, 0.5, 1.0)
 _WINDOW = np.arange(-3, 4)  # MediaPipe's 7×7
 # Where clothes are sampled: a grid over the trunk, as weights of the two shoulders and the two hips.
 _ACROSS, _DOWN = (grid.ravel() for grid in np.meshgrid(np.linspace(0.2, 0.8, 5), np.linspace(0.05, 1.15, 10)))
@@ -44,7 +46,7 @@ def read_body(network: Network, picture: Picture, crop: Crop, mirrored: bool) ->
     kept = _KEPT_MIRRORED if mirrored else _KEPT
     sighting = Sighting(
         pixels[kept].astype(np.float32),
-        _sigmoid(raw[kept, 3]).astype(np.float32),
+        np.minimum(_sigmoid(raw[kept, 3]), np.interp(peaks[kept], *_PEAK_CONFIDENCE)).astype(np.float32),
         _upright(world.reshape(-1, 3)[kept], crop, mirrored),
         _colours(view, points[_TRUNK]),
     )
@@ -55,11 +57,14 @@ def read_hand(network: Network, picture: Picture, crop: Crop, mirrored: bool) ->
     raw, presence, handedness, world = network(picture.cut(crop, _HAND_PX, mirrored))
     if (present := presence.item()) < _PRESENT:
         return None
-    pixels = crop.locate(raw.reshape(-1, 3)[:, :2] / _HAND_PX, mirrored)
+    points = raw.reshape(-1, 3)
+    pixels = crop.locate(points[:, :2] / _HAND_PX, mirrored)
+    # The network's metric points lose the hand's turn when the fingers face the camera. They give only the scale.
+    shape = points * world.reshape(-1, 3).std(axis=0).sum() / points.std(axis=0).sum()
     sighting = Sighting(
         pixels.astype(np.float32),
         np.full(len(pixels), present, np.float32),
-        _upright(world.reshape(-1, 3), crop, mirrored),
+        _upright(shape, crop, mirrored),
     )
     right = handedness.item()
     return Reading(sighting, _hand_crop(pixels), present, right if mirrored else 1 - right)

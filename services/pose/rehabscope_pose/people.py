@@ -41,24 +41,29 @@ def _with_hands(people: list[Track], hands: Sequence[list[Reading]]) -> list[Tra
     """Give each hand to the nearest free wrist. The body, not the hand network, says which side it is."""
     people = [track.select((*BODY_JOINTS, *HAND_JOINTS)) for track in people]
     arms = [
-        (track, BODY_JOINTS.index(f"{side}_wrist"), track.joints.index(hand(side)[0]))
+        (track, BODY_JOINTS.index(f"{side}_wrist"), track.joints.index(hand(side)[0]), side)
         for track in people
         for side in SIDES
     ]
-    wrists = np.stack([track.pixels[:, wrist] for track, wrist, _ in arms if track.pixels is not None], axis=1)
+    wrists = np.stack([track.pixels[:, wrist] for track, wrist, *_ in arms if track.pixels is not None], axis=1)
     for frame, readings in enumerate(hands):
         apart = np.array([np.hypot(*(wrists[frame] - r.sighting.pixels[0]).T) / r.wanted.side for r in readings])
         while (apart < _AT_WRIST).any():
             which, arm = np.unravel_index(np.nanargmin(apart), apart.shape)
             apart[which], apart[:, arm] = np.inf, np.inf
-            (track, wrist, first), seen = arms[arm], readings[which].sighting
+            (track, wrist, first, side), seen = arms[arm], readings[which].sighting
             assert track.pixels is not None
             assert track.positions is not None
             assert seen.positions is not None
             columns = slice(first, first + len(seen.pixels))
             track.pixels[frame, columns] = seen.pixels
-            track.positions[frame, columns] = seen.positions - seen.positions[0] + track.positions[frame, wrist]
-            track.confidence[frame, columns] = seen.confidence
+            # A left palm has the outline of a right back. If the network took it for that, its depth is inverted.
+            depth = 1 if (readings[which].left > 0.5) == (side == "left") else -1
+            shape = (seen.positions - seen.positions[0]) * [1, 1, depth]
+            track.positions[frame, columns] = shape + track.positions[frame, wrist]
+            track.confidence[frame, columns] = (
+                seen.confidence * max(readings[which].left, 1 - readings[which].left) ** 2
+            )
     return people
 
 

@@ -91,10 +91,17 @@ def _unseen_joints(kinematics: Kinematics, result: Set, exercised: Sequence[str]
     hidden = (body.confidence[frames][present] < SEEN) & ~outside
     for code, mask, fault, advice in (
         ("out_of_frame", outside, "Out of the picture", "Move the camera back until the whole movement stays in view."),
-        ("hidden", hidden, "Hidden or unclear", f"Let nothing stand between the camera and these joints. {exercise.filming}"),
+        (
+            "hidden",
+            hidden,
+            "Hidden or unclear",
+            f"Let nothing stand between the camera and these joints. {exercise.filming}",
+        ),
     ):
         shares = mask.mean(axis=0)
-        if names := [in_words(name.removesuffix("_base")) for name, s in zip(needed, shares, strict=True) if s > _NOTICEABLE]:
+        if names := [
+            in_words(name.removesuffix("_base")) for name, s in zip(needed, shares, strict=True) if s > _NOTICEABLE
+        ]:
             description = f"{fault} for up to {shares.max():.0%} of the time: {', '.join(names)}."
             yield CaptureProblem(code=code, description=description, advice=advice)
 

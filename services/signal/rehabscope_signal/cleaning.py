@@ -4,12 +4,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from rehabscope import limits
 from rehabscope.geometry import length
 from rehabscope.motion import Floats, Track
-from rehabscope.series import bridged, lowpass, median
+from rehabscope.series import lowpass, median, running_median
 from rehabscope.swaps import unswapped
 
 CUTOFF_HZ = 6.0  # the least that leaves smoothness measurable
@@ -54,12 +53,11 @@ def trunk_length(track: Track) -> float:
 
 def _without_outliers(track: Track) -> Track:
     points = points_of(track)
-    windows = sliding_window_view(np.pad(bridged(points), [(2, 2), (0, 0), (0, 0)], "reflect"), 5, axis=0)
     # The allowance grows between sparse frames, where real movement turns within a window.
     allowed = _OUTLIER * trunk_length(track) * max(median(np.diff(track.times)) * 10, 1)
     stray = np.zeros(points.shape[:2], bool)
     for joint in range(points.shape[1]):  # one at a time, since the median copies its windows
-        stray[:, joint] = length(points[:, joint] - np.sort(windows[:, joint])[..., 2]) > allowed
+        stray[:, joint] = length(points[:, joint] - running_median(points[:, joint], 5)) > allowed
     pixels, positions = (
         None if values is None else np.where(stray[..., None], np.float32(np.nan), values)
         for values in (track.pixels, track.positions)

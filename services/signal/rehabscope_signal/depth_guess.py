@@ -33,7 +33,13 @@ def guess_positions(pixels: Floats, nose: Floats) -> Floats:
     if np.isnan(spans[:, bones("shoulders")]).all():
         frontal[:] = 0
     # The nose is ahead of the shoulders. Somebody who faces the picture's right has their left side further away.
-    ahead = np.nan_to_num(median(nose[:, 0] - np.fmax(pixels[:, left, 0], pixels[:, right, 0]) / 2 - np.fmin(pixels[:, left, 0], pixels[:, right, 0]) / 2))
+    ahead = np.nan_to_num(
+        median(
+            nose[:, 0]
+            - np.fmax(pixels[:, left, 0], pixels[:, right, 0]) / 2
+            - np.fmin(pixels[:, left, 0], pixels[:, right, 0]) / 2
+        )
+    )
     leftwards = np.sign(ahead) * np.sqrt(1 - frontal**2)  # the depth of a step to the person's left
 
     depth = np.zeros(pixels.shape[:2])

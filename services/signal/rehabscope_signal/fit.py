@@ -176,7 +176,7 @@ def _fit_lengths(evidence: _Evidence, depths: Floats) -> Floats:
         sides = np.concatenate([coupling.transpose(0, 2, 1), gradient[:, :_JOINTS, None]], axis=2)
         solved = np.linalg.solve(matrix[:, :_JOINTS, :_JOINTS] + _DAMPING * np.eye(_JOINTS), sides)
         # The mean, not the sum: a network repeats its errors, so more frames are not more evidence.
-        reduced = (np.concatenate([matrix[:, _JOINTS:, _JOINTS:], gradient[:, _JOINTS:, None]], 2) - coupling @ solved)
+        reduced = np.concatenate([matrix[:, _JOINTS:, _JOINTS:], gradient[:, _JOINTS:, None]], 2) - coupling @ solved
         reduced = reduced.mean(axis=0)
         step = np.linalg.solve(reduced[:, :-1] + np.diag(stiffness), reduced[:, -1] + stiffness * (lengths - typical))
         lengths = (lengths - step).clip(typical / 2, typical * 2)

@@ -5,9 +5,11 @@ import numpy as np
 from rehabscope.geometry import across, angle_between, bearing, unit
 from rehabscope.joints import LIMBS, SIDES, hand
 from rehabscope.motion import Floats, Track
+from rehabscope.series import running_median
 from rehabscope_signal.body_angles import trunk_axes
 
 _FINGERS = np.array([[0, *range(first, first + 4)] for first in (5, 9, 13, 17)])  # from the hand's base to each tip
+_POSSIBLE_DEG = 120.0  # either way; the normal limit is 80°
 _STRAIGHT_ELBOW = 0.35  # the sine of the flexion below which the trunk, more than the elbow, gives the hinge
 
 
@@ -28,8 +30,13 @@ def hand_angles(body: Track) -> dict[str, Floats]:
         along = unit(points[:, [5, 9, 13, 17]].mean(axis=1) - points[:, 0])
         thumbwards = across(points[:, 5] - points[:, 17], along)
         palm = outwards * np.cross(thumbwards, along)  # out of the palm
-        angles[f"{side}_wrist_flexion"] = -bearing(forearm, along, palm)
+        angles[f"{side}_wrist_flexion"] = _steady(-bearing(forearm, along, palm))
 
         hinge = across(np.cross(forearm, unit(elbow - shoulder)) + _STRAIGHT_ELBOW * trunk_left, forearm)
-        angles[f"{side}_forearm_rotation"] = bearing(thumbwards, np.cross(forearm, hinge), outwards * hinge)
+        angles[f"{side}_forearm_rotation"] = _steady(bearing(thumbwards, np.cross(forearm, hinge), outwards * hinge))
     return angles
+
+
+def _steady(angle: Floats) -> Floats:
+    """Seen edge-on, a hand flips over for a frame or two. A running median takes that out."""
+    return np.where(np.abs(angle) <= _POSSIBLE_DEG, running_median(angle, 7), np.nan)

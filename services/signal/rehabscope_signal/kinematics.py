@@ -91,8 +91,14 @@ def _from_one_camera(track: Track, plain: Floats, rate_hz: float) -> tuple[Float
             continue
         hinted = track.positions is not None and np.isfinite(track.positions[scene, :count]).any()
         hints = track.positions[scene, :count] if track.positions is not None and hinted else None
-        fit = fit_body(pixels, guess_positions(pixels, nose[scene]) if hints is None else hints, plain[scene, :count], rate_hz)
-        positions[scene, :count], point_m[scene], depth_spread[scene] = fit.positions, fit.point_spread, fit.depth_spread
+        fit = fit_body(
+            pixels, guess_positions(pixels, nose[scene]) if hints is None else hints, plain[scene, :count], rate_hz
+        )
+        positions[scene, :count], point_m[scene], depth_spread[scene] = (
+            fit.positions,
+            fit.point_spread,
+            fit.depth_spread,
+        )
 
     for side in SIDES:  # a hand keeps its own shape, and hangs on the fitted wrist
         if hand(side)[0] in track.joints:

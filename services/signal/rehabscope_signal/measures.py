@@ -81,7 +81,9 @@ class Measurer:
         if self._side and _END_POINT.get(joint_of(self._exercise.angles[0])) == "wrist":
             own = SIDES.index(self._side)
             height = dot(shoulders[:, own] - hips.mean(axis=1), spine / length(spine)[:, None])
-            yield Measure(code="shoulder_hiking", value=100 * np.fmax.reduce(height - height[0]) / self._width, unit="%")
+            yield Measure(
+                code="shoulder_hiking", value=100 * np.fmax.reduce(height - height[0]) / self._width, unit="%"
+            )
 
     @cached_property
     def _pairs(self) -> dict[str, Floats]:

@@ -36,7 +36,9 @@ def _claim(track: Track) -> float:
     trunk = bridged(points[:, columns("shoulder")]).mean(axis=1)[present]
     points = lowpass(points, rate_hz, 2.0)[present]
     points[..., 0] -= trunk[:, None, 0]  # rising and sinking is exercise; going sideways is not
-    spans = np.array([[quantile(axis, 0.95) - quantile(axis, 0.05) for axis in path] for path in points.transpose(1, 2, 0)])
+    spans = np.array(
+        [[quantile(axis, 0.95) - quantile(axis, 0.05) for axis in path] for path in points.transpose(1, 2, 0)]
+    )
     movement = np.sort(length(np.nan_to_num(spans)))[-2:].mean()
     travel = np.ptp(trunk[:, 0])
     nearness = 1.0 if track.capture.depth_measured else size

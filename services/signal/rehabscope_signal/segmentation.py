@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rehabscope.angles import HAND_ANGLES, sided, sides_of
+from rehabscope.angles import HAND_ANGLES, joint_of, sided, sides_of
 from rehabscope.geometry import length
 from rehabscope.joints import LIMBS, SIDES
 from rehabscope.motion import Floats, Kinematics
 from rehabscope.series import bridged, lowpass, runs
-from rehabscope.v1 import Direction, Phase, Repetition, Set
+from rehabscope.v1 import Direction, Exercise, Phase, Repetition, Set
 from rehabscope_signal.body_angles import body_angles
 from rehabscope_signal.capture import set_problems, view_of
 from rehabscope_signal.cleaning import scenes
@@ -17,6 +17,9 @@ from rehabscope_signal.turning_points import Swing, both_ways, swings, usual_exc
 _BODY_CUTOFF_HZ, _HAND_CUTOFF_HZ = 2.5, 6.0  # for counting only
 _LONGEST_UNSEEN_S = 2.0  # a limb may leave the picture at one end of its range, and come back
 _IN_VIEW = 0.4  # of the time that the patient is; a side seen for less is not counted
+_JERK = 0.3  # of the usual duration
+_OFF_PATH_M = 0.1  # from every posture of the other repetitions; a tired, shorter one stays on their path
+_FLOOR = np.array([1, 0, 0.5])  # weights of the axes: a camera is only half as sure of depth
 _WALKED_M = 0.45  # between a repetition's start and its end
 
 
@@ -35,7 +38,7 @@ def segment(kinematics: Kinematics, span: Set) -> Set:
         angle[frames] = rough.get(sided(exercise.angles[0], side), angle)[frames]
         if np.isfinite(angle).sum() <= _IN_VIEW * present:
             unseen.append(side)
-        elif found := [swing for swing in _find(kinematics, angle, span) if not _walked(limbs, swing)]:
+        elif found := _exercise_only(_find(kinematics, angle, span), limbs, side, exercise):
             result.repetitions.extend(_repetitions(kinematics, span, side, found))
             result.repetition_count = max(result.repetition_count, len(found))
         elif side:
@@ -63,9 +66,27 @@ def _find(kinematics: Kinematics, angle: Floats, span: Set) -> list[Swing]:
     ]
 
 
+def _exercise_only(found: list[Swing], limbs: Floats, side: str, exercise: Exercise) -> list[Swing]:
+    """Leave out walking, and the reaching for weights or handles that comes before and after a set."""
+    found = [swing for swing in found if not _walked(limbs, swing)]
+    if joint_of(exercise.angles[0]) not in ("shoulder", "elbow"):
+        return found
+    shoulder, *arm = (limbs[:, LIMBS.index(f"{side}_{part}"), :2] for part in ("shoulder", "elbow", "wrist"))
+    posture = np.stack(arm, axis=1) - shoulder[:, None]
+    for end in (0, -1):
+        while len(found) > 3:
+            path = np.concatenate([posture[swing.start : swing.end + 1] for swing in found[1:-1]])
+            off_path = np.fmin.reduce(length(path - posture[found[end].peak]).max(axis=1)) > _OFF_PATH_M
+            frames = [swing.end - swing.start for swing in found]
+            if not (off_path or frames[end] < _JERK * np.median(frames)):
+                break
+            del found[end]
+    return found
+
+
 def _walked(limbs: Floats, swing: Swing) -> bool:
     """Legs bend and arms swing in walking too, but after a repetition some part of the body is where it was."""
-    moved = length((limbs[swing.end] - limbs[swing.start])[:, [0, 2]])
+    moved = length((limbs[swing.end] - limbs[swing.start]) * _FLOOR)
     return bool(np.fmin.reduce(moved) > _WALKED_M)
 
 

@@ -9,6 +9,7 @@ from rehabscope.motion import Floats
 _EDGE = 0.1  # of the excursion: a phase covers at least the 80% between these
 _AT_REST = 0.07  # of the phase's peak speed. Motion capture uses 2%; video jitters more
 _ARRIVED = 0.7  # of the usual excursion, which a swing must reach to count when its return is not seen
+_WHOLE = 0.8
 _SHARE_OF_USUAL = 0.3  # a swing smaller than this share of the usual one is a wobble
 
 
@@ -43,9 +44,11 @@ def usual_excursion(stretches: list[Floats], least: float) -> float:
 def swings(y: Floats, least: float, usual: float) -> list[Swing]:
     """Each rise and fall of `y` by at least `least`."""
     turns = _turning_points(y, max(least, _SHARE_OF_USUAL * usual))
-    if turns and y[turns[0]] > y[turns[1]]:  # it starts on the way back
-        turns = turns[1:]
-    found = []
+    if turns and y[turns[0]] > y[turns[1]]:  # it starts on the way out, or already on the way back
+        low = int(np.argmin(y[: turns[0] + 1]))
+        arriving = y[turns[0]] - y[low] >= _EDGE * usual and y[turns[0]] - y[turns[1]] >= _ARRIVED * usual
+        turns = [low, *turns] if arriving else turns[1:]
+    turns, found = _without_hesitations(y, turns), []
     for place in range(1, len(turns), 2):
         low, peak = turns[place - 1], turns[place]
         out, rise = _phase(y, low, peak), y[peak] - y[low]
@@ -54,8 +57,8 @@ def swings(y: Floats, least: float, usual: float) -> list[Swing]:
                 found.append(Swing(out, None, peak, whole=False))
             continue
         back, fall = _phase(y, peak, turns[place + 1]), y[peak] - y[turns[place + 1]]
-        # A swing that runs into either end is whole only if it had come as far there as on its other side.
-        clipped = (out[0] == 0 and rise < (1 - _EDGE) * fall) or (back[1] == len(y) - 1 and fall < (1 - _EDGE) * rise)
+        # The first and last are whole only if they come about as far towards that end as on their other side.
+        clipped = (place == 1 and rise < _WHOLE * fall) or (place + 2 == len(turns) and fall < _WHOLE * rise)
         found.append(Swing(out, back, peak, whole=not clipped))
     return found
 
@@ -90,6 +93,19 @@ def _turning_points(y: Floats, least: float) -> list[int]:
         elif onwards <= -least:
             turns.append(frame)
     return turns
+
+
+def _without_hesitations(y: Floats, turns: list[int]) -> list[int]:
+    """Join two peaks when the dip between them goes less than halfway back to rest. `turns` starts with a low."""
+    kept = turns[:2]
+    for place in range(2, len(turns), 2):
+        dip, *peak = turns[place : place + 2]
+        rest = y[[kept[-2], *turns[place + 2 : place + 3]]].max()
+        if peak and y[dip] > (rest + min(y[kept[-1]], y[peak[0]])) / 2:
+            kept[-1] = max(kept[-1], peak[0], key=y.item)
+        else:
+            kept += [dip, *peak]
+    return kept
 
 
 def _phase(y: Floats, start: int, end: int) -> tuple[int, int]:
