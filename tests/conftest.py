@@ -36,3 +36,24 @@ def unpacked(shared_data, tmp_path_factory):
 @pytest.fixture(scope="session")
 def program():
     return lambda name: shutil.which(name) or _missing(f"needs {name} on PATH")
+
+
+@pytest.fixture(scope="session")
+def pose_service():
+    from rehabscope.plugin import Plugins
+    from rehabscope_pose.service import PoseService
+
+    return PoseService(Plugins.installed())
+
+
+@pytest.fixture(scope="session")
+def tracked(shared_data, pose_service):
+    """The tracks of a real clip, named without its ending. Tests share them, so must not change them."""
+    from rehabscope.v1 import TrackOptions
+
+    @cache
+    def track(name, rate_hz, hands):
+        (path,) = (shared_data / "videos").glob(f"{name}.*")
+        return pose_service.track(path, TrackOptions(sample_rate_hz=rate_hz, hands=hands))
+
+    return lambda name, rate_hz=15, hands=False: list(track(name, rate_hz, hands))
