@@ -8,15 +8,15 @@ from rehabscope.joints import LIMBS, SIDES
 from rehabscope.motion import Floats, Kinematics
 from rehabscope.series import bridged, lowpass, runs
 from rehabscope.v1 import Direction, Exercise, Phase, Repetition, Set
-from rehabscope_signal.body_angles import body_angles
 from rehabscope_signal.capture import set_problems, view_of
 from rehabscope_signal.cleaning import scenes
+from rehabscope_signal.counting_angle import counting_angle
 from rehabscope_signal.measures import Measurer
 from rehabscope_signal.turning_points import Swing, both_ways, swings, usual_excursion
 
 _BODY_CUTOFF_HZ, _HAND_CUTOFF_HZ = 2.5, 6.0  # for counting only
-_LONGEST_UNSEEN_S = 2.0  # a limb may leave the picture at one end of its range, and come back
-_IN_VIEW = 0.4  # of the time that the patient is; a side seen for less is not counted
+_LONGEST_UNSEEN_S = 4.0  # a limb may leave the picture at one end of its range, and come back
+_IN_VIEW = 0.3  # of the time that the patient is; a side seen for less is not counted
 _JERK = 0.3  # of the usual duration
 _OFF_PATH_M = 0.1  # from every posture of the other repetitions; a tired, shorter one stays on their path
 _FLOOR = np.array([1, 0, 0.5])  # weights of the axes: a camera is only half as sure of depth
@@ -28,14 +28,11 @@ def segment(kinematics: Kinematics, span: Set) -> Set:
     result = Set(exercise=exercise, side=span.side, start_s=span.start_s, end_s=span.end_s)
     result.view = view_of(kinematics, frames)
     limbs = np.stack([kinematics.body.position(joint) for joint in LIMBS], axis=1)
-    # Counting needs only the shape of the curve, so it also uses angles that are too uncertain to report.
-    rough = {**kinematics.angles, **body_angles(limbs)}
     present = (kinematics.body.confidence[frames] > 0).any(axis=1).sum()
     exercised = [side for side in sides_of(exercise.angles[0]) if span.side not in SIDES or side in (span.side, "")]
     unseen = []
     for side in exercised:
-        angle = np.full(len(limbs), np.nan)
-        angle[frames] = rough.get(sided(exercise.angles[0], side), angle)[frames]
+        angle = counting_angle(kinematics, limbs, sided(exercise.angles[0], side), frames)
         if np.isfinite(angle).sum() <= _IN_VIEW * present:
             unseen.append(side)
         elif found := _exercise_only(_find(kinematics, angle, span), limbs, side, exercise):

@@ -1,6 +1,7 @@
 """Finds the swings of one angle: out from rest and back."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +12,8 @@ _AT_REST = 0.07  # of the phase's peak speed. Motion capture uses 2%; video jitt
 _ARRIVED = 0.7  # of the usual excursion, which a swing must reach to count when its return is not seen
 _WHOLE = 0.8
 _SHARE_OF_USUAL = 0.3  # a swing smaller than this share of the usual one is a wobble
+_SHARE_OF_CROSSING = 0.45  # the same from side to side: just under the half that returns only to rest
+_OFF_CENTRE = 0.35  # `_EDGE` for a side: people rest up to this share of it away from the middle
 
 
 @dataclass(frozen=True)
@@ -64,18 +67,35 @@ def swings(y: Floats, least: float, usual: float) -> list[Swing]:
 
 
 def both_ways(y: Floats, least: float, usual: float) -> list[Swing]:
-    """Swings to one side of rest and then to the other, each pair taken as one."""
-    centred = y - np.median(y)
-    sides = [(swing, sign) for sign in (1, -1) for swing in swings((sign * centred).clip(0), least / 2, usual * 0.75)]
-    sides.sort(key=lambda side: side[0].peak)
+    """Swings to one side of rest and then to the other, each pair taken as one. `least` is from side to side."""
+    turns = _turning_points(y, max(least, _SHARE_OF_CROSSING * usual))
+    if not turns:
+        return []
+    sizes, middles = np.abs(np.diff(y[turns])), (y[turns[1:]] + y[turns[:-1]]) / 2
+    rest = float(np.median(middles[sizes >= _WHOLE * min(usual, sizes.max())]))
+    for end in (0, -1):  # standing at rest before and after is no side
+        if len(turns) > 1 and abs(y[turns[end]] - rest) < _SHARE_OF_CROSSING * usual / 2:
+            del turns[end]
+    crossings = [_crossing(y, *pair, rest) for pair in pairwise(turns)]
+    edges = [_crossing(y, turns[0], 0, rest), *crossings, _crossing(y, turns[-1], len(y) - 1, rest)]
+    whole = [
+        abs(y[turn] - y[edge]) >= _WHOLE / 2 * abs(y[turn] - rest)
+        for turn, edge in ((turns[0], edges[0]), (turns[-1], edges[-1]))
+    ]
     pairs = []
-    while len(sides) > 1:
-        (first, sign), (second, other_sign) = sides[:2]
-        if sign != other_sign:
-            halfway = (first.end + second.start) // 2
-            pairs.append(Swing((first.start, halfway), (halfway, second.end), first.peak, first.whole and second.whole))
-        sides = sides[1 if sign == other_sign else 2 :]
+    for place in range(int(len(turns) % 2 and not whole[0]), len(turns) - 1, 2):  # an odd side is left over
+        (first, second), (start, halfway, end) = turns[place : place + 2], edges[place : place + 3]
+        seen = (place > 0 or whole[0]) and (place + 2 < len(turns) or whole[1])
+        start, end = _phase(y, start, first, _OFF_CENTRE)[0], _phase(y, second, end, _OFF_CENTRE)[1]
+        pairs.append(Swing((start, halfway), (halfway, end), first, bool(seen)))
     return pairs
+
+
+def _crossing(y: Floats, turn: int, towards: int, rest: float) -> int:
+    """The frame at which `y`, leaving a turning point, comes to rest's level, or else nearest to it."""
+    frames = np.arange(turn, towards + 1) if towards > turn else np.arange(turn, towards - 1, -1)
+    beyond = (y[frames] - rest) * np.sign(y[turn] - rest)
+    return int(frames[np.argmin(beyond.clip(0))])
 
 
 def _turning_points(y: Floats, least: float) -> list[int]:
@@ -108,11 +128,13 @@ def _without_hesitations(y: Floats, turns: list[int]) -> list[int]:
     return kept
 
 
-def _phase(y: Floats, start: int, end: int) -> tuple[int, int]:
+def _phase(y: Floats, start: int, end: int, edge: float = _EDGE) -> tuple[int, int]:
     """The part of a stretch between turning points in which there is movement."""
+    if y[end] == y[start]:
+        return start, end
     way = (y[start : end + 1] - y[start]) / (y[end] - y[start])
-    last = int(np.argmax(way >= 1 - _EDGE))
-    first = int(np.flatnonzero(way[:last] <= _EDGE)[-1])
+    last = int(np.argmax(way >= 1 - edge))
+    first = int(np.flatnonzero(way[:last] <= edge)[-1])
     steps = np.diff(way)
     resting = np.flatnonzero(steps < _AT_REST * steps[first:last].max())
     before, after = resting[resting < first], resting[resting >= last]

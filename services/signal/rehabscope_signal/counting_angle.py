@@ -1,0 +1,50 @@
+"""The curve on which repetitions are counted. Only its shape matters, so it may be rougher than a reported angle."""
+
+import numpy as np
+
+from rehabscope.geometry import bearing, dot, unit
+from rehabscope.joints import LIMBS, both
+from rehabscope.motion import Floats, Kinematics
+from rehabscope.series import median
+from rehabscope_signal.body_angles import UP, body_angles
+
+_LEG_M = 0.8  # from hip to ankle in a person of 1.70 m
+_MOSTLY = 0.8  # of the frames in which the hips are seen
+
+
+def counting_angle(kinematics: Kinematics, limbs: Floats, name: str, frames: slice) -> Floats:
+    """NaN outside `frames`. It includes the values that are too uncertain to report."""
+    angle = np.full(len(limbs), np.nan)
+    if name == "trunk_rotation":
+        angle[frames] = _shoulders_turn(limbs[frames])
+    elif name in (rough := body_angles(limbs[frames])):
+        angle[frames] = rough[name]
+    elif name in kinematics.angles:
+        angle[frames] = kinematics.angles[name][frames]
+    if name == "pelvis_sway":
+        shift = _hips_shift(limbs[frames])
+        if np.isfinite(angle).sum() < _MOSTLY * np.isfinite(shift).sum():  # the feet are hidden, but planted
+            angle[frames] = shift
+    return angle
+
+
+def _shoulders_turn(limbs: Floats) -> Floats:
+    """Against the room, not the pelvis: sensors and networks both turn the hips along with the shoulders."""
+    left, right = _pair(limbs, "shoulder")
+    usual = _level(left - right)
+    return -bearing(left - right, usual, np.cross(usual, UP))
+
+
+def _hips_shift(limbs: Floats) -> Floats:
+    left, right = _pair(limbs, "hip")
+    sideways = dot((left + right) / 2, _level(left - right))
+    return np.degrees(np.arctan((sideways - median(sideways)) / _LEG_M))
+
+
+def _pair(limbs: Floats, part: str) -> list[Floats]:
+    return [limbs[:, LIMBS.index(joint)] for joint in both(part)]
+
+
+def _level(vectors: Floats) -> Floats:
+    """Their usual direction along the floor."""
+    return unit(np.array([median(vectors[:, 0]), 0, median(vectors[:, 2])]))
