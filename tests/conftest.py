@@ -57,3 +57,21 @@ def tracked(shared_data, pose_service):
         return pose_service.track(path, TrackOptions(sample_rate_hz=rate_hz, hands=hands))
 
     return lambda name, rate_hz=15, hands=False: list(track(name, rate_hz, hands))
+
+
+@pytest.fixture(scope="session")
+def measured():
+    """The kinematics of some tracks, and the whole recording as one set of a built-in exercise."""
+    from rehabscope.v1 import MeasureOptions, Set
+    from rehabscope_exercises import rehabscope_exercises
+    from rehabscope_signal.service import SignalService
+
+    service, exercises = SignalService(), {exercise.id: exercise for exercise in rehabscope_exercises()}
+
+    def measure(tracks, exercise, side="", **options):
+        kinematics = service.measure(tracks, MeasureOptions(**options))
+        exercise = exercises[exercise] if isinstance(exercise, str) else exercise
+        span = Set(exercise=exercise, side=side, start_s=kinematics.times[0], end_s=kinematics.times[-1])
+        return kinematics, service.segment(kinematics, [span])[0]
+
+    return measure
