@@ -9,6 +9,7 @@ from typing import ClassVar
 
 class RehabscopeError(Exception):
     reason: ClassVar[str] = "INTERNAL"
+    about_input: ClassVar[bool] = True  # False where any other recording would fail in the same way
 
     def __init__(self, message: str, recording: int = 0) -> None:
         super().__init__(" ".join(message.split()))
@@ -43,15 +44,24 @@ class NotSetUp(RehabscopeError):
     """Something that the installation needs is absent: weights, a GPU, a back end, a free port."""
 
     reason = "NOT_SET_UP"
+    about_input = False
 
 
 class Unreachable(RehabscopeError):
     """A service did not answer."""
 
     reason = "UNREACHABLE"
+    about_input = False
 
 
 class TimedOut(RehabscopeError):
     """A call ran past its deadline."""
 
     reason = "TIMED_OUT"
+
+
+class Busy(RehabscopeError):
+    """A service has as many calls under way as it takes. The same call may be tried again."""
+
+    reason = "BUSY"
+    about_input = False

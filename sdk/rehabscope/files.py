@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -26,21 +26,22 @@ def check_input(path: Path) -> None:
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
+def staged(folder: Path, inputs: Sequence[Path] = ()) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` if the block succeeds. If it fails, nothing is left."""
     created = [parent for parent in (folder, *folder.parents) if not parent.exists()]
     try:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            scratch = tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder)
-        except OSError as error:
-            raise BadRequest(f"The output folder cannot be written ({error.strerror}). Choose another.") from error
-        with scratch as name:
-            yield Path(name)
-            for file in Path(name).iterdir():
-                file.replace(folder / file.name)
-    except BaseException:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+            yield Path(scratch)
+            moves = {file: folder / file.name for file in Path(scratch).iterdir()}
+            if {path.resolve() for path in inputs} & {target.resolve() for target in moves.values()}:
+                raise BadRequest("The output would replace an input. Choose another place for it.")
+            for file, target in moves.items():
+                file.replace(target)
+    except BaseException as error:
         for parent in created:
             with suppress(OSError):
                 parent.rmdir()
+        if isinstance(error, OSError):
+            raise BadRequest(f"The output cannot be written ({error.strerror}). Choose another place.") from error
         raise

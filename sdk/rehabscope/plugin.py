@@ -7,7 +7,7 @@ things; the behaviour lives on what they return.
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -84,7 +84,7 @@ class Plugins:
     @classmethod
     def installed(cls) -> "Plugins":
         plugins = cls()
-        for entry in sorted(entry_points(group="rehabscope"), key=lambda entry: entry.name):
+        for entry in sorted(entry_points(group="rehabscope"), key=_built_in_first):
             try:  # one at a time: pluggy's own loader stops at the first that fails
                 plugins.register(entry.name, entry.load())
             except (Exception, SystemExit) as error:
@@ -107,3 +107,8 @@ class Plugins:
                 self.reject(implementation.plugin_name, error)
             else:
                 yield from ((implementation.plugin_name, item) for item in offered)
+
+
+def _built_in_first(entry: EntryPoint) -> tuple[bool, str]:
+    """Of two that claim a name the first keeps it, so no package can take a built-in's place unnoticed."""
+    return not entry.dist or entry.dist.name != "rehabscope", entry.name

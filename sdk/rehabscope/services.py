@@ -15,6 +15,16 @@ def ignore(progress: Progress) -> None:
     """An `OnProgress` for callers who do not watch."""
 
 
+def share_of(on_progress: OnProgress, number: int, count: int) -> OnProgress:
+    """Reports the progress of one of `count` equal jobs, counted from 1, as that of them all."""
+
+    def report(progress: Progress) -> None:
+        fraction = (number - 1 + progress.fraction) / count if progress.HasField("fraction") else None
+        on_progress(Progress(stage=progress.stage, fraction=fraction))
+
+    return report
+
+
 class Pose(Protocol):
     def track(self, recording: Path, options: TrackOptions, on_progress: OnProgress = ignore) -> list[Track]:
         """Everybody in a video or keypoint file. There is at least one."""

@@ -5,6 +5,14 @@ from pathlib import Path
 
 import platformdirs
 
+ADDRESSES = {
+    "gateway": "127.0.0.1:50051",
+    "pose": "127.0.0.1:50052",
+    "signal": "127.0.0.1:50053",
+    "scoring": "127.0.0.1:50054",
+}
+"""Where each service listens unless it is told otherwise."""
+
 
 def cache_dir() -> Path:
     """Where the converted networks and the back ends' environments are kept. It never holds patient data."""

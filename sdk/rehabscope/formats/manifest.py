@@ -21,7 +21,7 @@ from rehabscope.formats.tables import (
 )
 from rehabscope.v1 import Conditions, KeypointHints, RecordingOptions
 
-__all__ = ["COLUMNS", "ManifestRow", "is_manifest", "parse_time", "read_manifest"]
+__all__ = ["COLUMNS", "ManifestRow", "is_manifest", "parse_hints", "read_manifest"]
 
 COLUMNS = (
     *("file", "visit", "patient", "affected_side", "exercise", "side", "mirrored", "track", "recorded_at"),
@@ -64,13 +64,13 @@ def is_manifest(path: Path) -> bool:
     return False
 
 
-def read_manifest(path: Path) -> list[ManifestRow]:
-    """Columns that are not in `COLUMNS` are ignored."""
+def read_manifest(path: Path, defaults: RecordingOptions | None = None) -> list[ManifestRow]:
+    """An empty cell takes its value from `defaults`. Columns that are not in `COLUMNS` are ignored."""
     rows = read_table(path, key="file")
     if not rows:
         raise UnreadableInput("The manifest lists no recordings. Add a row for each under the header.")
     _check_spelling([_ALIASES.get(name, name) for name in rows[0].cells])
-    return [_recording(row, path.parent) for row in rows]
+    return [_recording(row, path.parent, defaults or RecordingOptions()) for row in rows]
 
 
 def _check_spelling(names: list[str]) -> None:
@@ -82,13 +82,13 @@ def _check_spelling(names: list[str]) -> None:
             raise UnreadableInput(f"The manifest's column '{name}' looks like '{meant[0]}' misspelt. Rename it.")
 
 
-def _recording(row: Row, folder: Path) -> ManifestRow:
+def _recording(row: Row, folder: Path, defaults: RecordingOptions) -> ManifestRow:
     cells = dict.fromkeys(COLUMNS, "") | {_ALIASES.get(name, name): cell for name, cell in row.cells.items()}
     try:
         if not cells["file"] or "\0" in cells["file"]:
             raise BadRequest("It names no file. Fill in 'file', or remove the row.")
         path = folder / cells["file"].replace("\\", "/")
-        options = RecordingOptions(
+        stated = RecordingOptions(
             name=path.name,
             exercise="_".join(cells["exercise"].lower().split()),
             side=_choice(cells, "side", ("both", "left", "right", "alternating")),
@@ -99,8 +99,13 @@ def _recording(row: Row, folder: Path) -> ManifestRow:
                 help=cells["help"],
                 posture=_choice(cells, "posture", ("sitting", "standing", "lying")),
             ),
-            hints=_hints(cells),
+            hints=parse_hints(cells["frame_rate"], cells["picture_size"], cells["layout"]),
         )
+        options = RecordingOptions()
+        options.MergeFrom(defaults)
+        options.MergeFrom(stated)
+        if cells["mirrored"]:  # merging cannot turn it off
+            options.mirrored = stated.mirrored
         if cells["recorded_at"]:
             options.recorded_at.FromDatetime(parse_time(cells["recorded_at"]))
         affected_side = _choice(cells, "affected_side", ("left", "right", "both"))
@@ -123,14 +128,15 @@ def _track(cell: str) -> int:
     return int(match[1] or 0)
 
 
-def _hints(cells: Mapping[str, str]) -> KeypointHints:
-    hints = KeypointHints(layout=cells["layout"].lower())
-    if cells["frame_rate"]:
-        hints.frame_rate_hz = to_number(cells["frame_rate"]) or 0
+def parse_hints(frame_rate: str, picture_size: str, layout: str) -> KeypointHints:
+    """From a row's cells or a command's options. Each may be empty."""
+    hints = KeypointHints(layout=layout.lower())
+    if frame_rate:
+        hints.frame_rate_hz = to_number(frame_rate) or 0
         if hints.frame_rate_hz <= 0:
-            raise BadRequest("'frame_rate' is not a number above zero. Write frames a second, such as 29.97.")
-    if cells["picture_size"]:
-        if not (size := re.fullmatch(r"([1-9][0-9]{0,5}) ?[xX×] ?([1-9][0-9]{0,5})", cells["picture_size"])):
-            raise BadRequest("'picture_size' is not a size. Write WIDTHxHEIGHT, such as 1280x720.")
+            raise BadRequest("The frame rate is not a number above zero. Write frames a second, such as 29.97.")
+    if picture_size:
+        if not (size := re.fullmatch(r"([1-9][0-9]{0,5}) ?[xX×] ?([1-9][0-9]{0,5})", picture_size)):
+            raise BadRequest("The picture size is not a size. Write WIDTHxHEIGHT, such as 1280x720.")
         hints.width_px, hints.height_px = map(int, size.groups())
     return hints

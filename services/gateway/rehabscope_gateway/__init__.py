@@ -1,0 +1,1 @@
+"""The pipeline that composes the other services, and what it writes."""

@@ -1,0 +1,1 @@
+"""From sets to findings, through model plugins."""

@@ -1,0 +1,49 @@
+"""The entry point: the list of commands, and errors as one line."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from rehabscope import __version__
+from rehabscope.errors import RehabscopeError
+from rehabscope_cli import assess, catalogue, demo, pose, prepare, serve
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    assess.assess,
+    pose.pose,
+    demo.demo,
+    catalogue.models,
+    catalogue.exercises,
+    serve.serve,
+    prepare.prepare,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    """Joint angles, repetitions and findings from an ordinary video of a rehabilitation exercise."""
+    if version or not context.invoked_subcommand:
+        print(f"rehabscope {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would print beside our own message
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that unfinished output is removed
+    try:
+        sys.exit(app(standalone_mode=False))
+    except typer.TyperException as error:
+        message, status = f"{' '.join(error.format_message().split())} See --help.", 2
+    except RehabscopeError as error:
+        message, status = str(error), 1
+    from rehabscope_cli.terminal import printable
+
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,85 @@
+"""The caller's side of a service: one channel, deadlines, and our errors in place of gRPC's."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, Self, TypeVar, cast
+
+import grpc
+
+from rehabscope.errors import BadRequest
+from rehabscope.rpc.calls import LONGEST_CALL_S, current_call
+from rehabscope.rpc.status import from_status
+
+MESSAGE_LIMITS = (("grpc.max_receive_message_length", 64 * 2**20),)  # an hour's repetitions pass the usual 4 MiB
+_OPTIONS = (
+    *MESSAGE_LIMITS,
+    ("grpc.enable_http_proxy", 0),  # or $https_proxy would be sent the patient's video
+    ("grpc.max_reconnect_backoff_ms", 2000),  # the default of two minutes outlasts a restart
+)
+_LOOKUP_S = 10.0
+_Response = TypeVar("_Response")
+
+
+def split_address(address: str) -> tuple[str, int]:
+    if not (match := re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:.]+\]):([0-9]{1,5})", address)) or int(match[2]) >= 2**16:
+        raise BadRequest(f"The address {address!r} is not of the form HOST:PORT, such as 127.0.0.1:50051.")
+    return match[1], int(match[2])
+
+
+class Connection:
+    def __init__(self, service: str, address: str, timeout_s: float = LONGEST_CALL_S) -> None:
+        split_address(address)
+        self._channel = grpc.insecure_channel(f"dns:///{address}", _OPTIONS)
+        self._service, self._timeout_s = f"The {service} at {address}", timeout_s
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _look_up(self, method: Callable[..., _Response], request: Any) -> _Response:
+        """A call with a small request and an answer that takes no work."""
+        try:
+            return method(request, timeout=min(_LOOKUP_S, self._time_left()))
+        except grpc.RpcError as error:
+            raise from_status(cast(grpc.Call, error), self._service) from None
+
+    def _ask(self, method: "grpc.StreamUnaryMultiCallable[Any, _Response]", requests: Iterator[Any]) -> _Response:
+        try:
+            return method(requests, timeout=self._time_left())
+        except grpc.RpcError as error:
+            raise from_status(cast(grpc.Call, error), self._service) from None
+
+    def _stream(
+        self, method: "grpc.StreamStreamMultiCallable[Any, _Response]", requests: Iterator[Any]
+    ) -> Iterator[_Response]:
+        faults: list[Exception] = []
+
+        def sending() -> Iterator[Any]:  # gRPC would log the fault, and raise another
+            try:
+                yield from requests
+            except Exception as error:
+                faults.append(error)
+                started.wait()
+                call.cancel()
+
+        started = threading.Event()
+        call = method(sending(), timeout=self._time_left())
+        started.set()
+        if parent := current_call.get():
+            parent.add_callback(cast(Callable[[], None], call.cancel))
+        try:
+            yield from call
+        except grpc.RpcError as error:
+            raise (faults[0] if faults else from_status(cast(grpc.Call, error), self._service)) from None
+        finally:
+            call.cancel()
+
+    def _time_left(self) -> float:
+        parent = current_call.get()
+        return min(self._timeout_s, parent.time_remaining()) if parent else self._timeout_s

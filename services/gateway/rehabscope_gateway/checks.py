@@ -1,0 +1,45 @@
+"""Refuses a request for what its options say, before any recording is read."""
+
+import difflib
+import re
+
+from rehabscope import limits
+from rehabscope.errors import BadRequest, OverLimit
+from rehabscope.exercises import check_side, check_word
+from rehabscope.findings import choose_models
+from rehabscope.joints import SIDES
+from rehabscope.v1 import AssessOptions, Catalogue, Exercise, RecordingOptions
+
+EXPORTS = ("trc", "mot", "c3d", "overlay")
+
+
+def check_options(options: AssessOptions, catalogue: Catalogue) -> None:
+    check_word("affected side", options.affected_side, (*SIDES, "both"))
+    for export in options.exports:
+        check_word("export", export, EXPORTS)
+    choose_models(catalogue.models, options.models)
+
+
+def check_recording_count(count: int) -> None:
+    if not count:
+        raise BadRequest("There is nothing to assess. Give at least one recording.")
+    if count > limits.RECORDINGS:
+        raise OverLimit(f"A visit may have at most {limits.RECORDINGS} recordings. Split it.")
+
+
+def check_recording(options: RecordingOptions, catalogue: Catalogue) -> Exercise:
+    """The recording's exercise."""
+    exercises = {exercise.id: exercise for exercise in catalogue.exercises}
+    name = options.exercise if options.exercise in exercises else re.sub(r"[ -]+", "_", options.exercise.lower())
+    if name not in exercises:
+        fault = f"There is no exercise {options.exercise[:40]!r}." if name else "No exercise is named."
+        near = difflib.get_close_matches(name[:40], exercises, 1)
+        hint = f"Did you mean {near[0]}? " if near else ""
+        raise BadRequest(f"{fault} {hint}Give --exercise one of those that `rehabscope exercises` lists.")
+    check_side(exercises[name], options.side)
+    check_word("posture", options.conditions.posture, ("sitting", "standing", "lying"))
+    try:
+        options.recorded_at.ToDatetime()
+    except ValueError:
+        raise BadRequest("The filming time is not a valid timestamp.") from None
+    return exercises[name]

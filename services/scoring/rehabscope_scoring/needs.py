@@ -1,0 +1,37 @@
+"""Holds each set against what a model declares that it needs."""
+
+import numpy as np
+
+from rehabscope.angles import in_words
+from rehabscope.findings import abstain
+from rehabscope.plugin import Performance
+from rehabscope.v1 import Finding, Needs
+
+NOT_ASSESSED = "not_assessed"
+_SEEN_SHARE = 0.8  # of the frames in which the patient is in view
+_RATE_SLACK = 0.95  # 29.97 frames a second, sampled for 15, gives 14.985
+
+
+def knows_exercise(needs: Needs, performance: Performance) -> bool:
+    return not needs.exercises or performance.set.exercise.id in needs.exercises
+
+
+def shortfall(needs: Needs, performance: Performance) -> Finding | None:
+    """The abstention that stands in for a model that cannot be given this set, or None if it can."""
+    exercise, view, kinematics = performance.set.exercise, performance.set.view, performance.kinematics
+    if not knows_exercise(needs, performance):
+        evidence = f"This model knows only these exercises: {', '.join(needs.exercises)}."
+        return abstain(NOT_ASSESSED, "unsupported_exercise", evidence)
+    if needs.views and not kinematics.body.capture.depth_measured and view not in needs.views:
+        evidence = f"This model needs a {' or '.join(needs.views)} view, and this one is {view or 'unknown'}."
+        return abstain(NOT_ASSESSED, "unsupported_view", evidence, exercise.filming)
+    if kinematics.rate_hz < _RATE_SLACK * needs.sample_rate_hz:
+        evidence = f"This model needs {needs.sample_rate_hz:g} frames a second, and got {kinematics.rate_hz:.0f}."
+        return abstain(NOT_ASSESSED, "low_frame_rate", evidence, "Film at a higher frame rate.")
+    frames = kinematics.frames(performance.set.start_s, performance.set.end_s)
+    present = (kinematics.body.confidence[frames] > 0).any(axis=1).sum()
+    seen = {joint: np.isfinite(kinematics.body.position(joint)[frames, 0]).sum() for joint in needs.joints}
+    if unseen := [in_words(joint) for joint, count in seen.items() if not count or count < _SEEN_SHARE * present]:
+        evidence = f"This model needs joints that were not in view for long enough: {', '.join(unseen)}."
+        return abstain(NOT_ASSESSED, "joints_not_seen", evidence, exercise.filming)
+    return None

@@ -1,0 +1,90 @@
+"""The scoring service's logic. Whatever a plugin does wrong costs its own findings and nothing else."""
+
+import logging
+import traceback
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+
+from rehabscope.exercises import check_exercise
+from rehabscope.findings import abstain, check_finding, choose_models
+from rehabscope.motion import Visit
+from rehabscope.plugin import Model, Performance, Plugins
+from rehabscope.v1 import Catalogue, Exercise, Finding, ModelInfo
+from rehabscope_scoring.needs import NOT_ASSESSED, knows_exercise, shortfall
+
+_log = logging.getLogger(__name__)
+
+
+class ScoringService:
+    def __init__(self, plugins: Plugins) -> None:
+        self._models: dict[str, Model] = {}
+        self._infos: list[ModelInfo] = []
+        self._exercises: dict[str, Exercise] = {}
+        for hook, admit in (("rehabscope_models", self._admit_model), ("rehabscope_exercises", self._admit_exercise)):
+            for plugin, offered in plugins.offers(hook):
+                try:
+                    admit(offered)
+                except Exception as error:
+                    plugins.reject(plugin, error)
+        self._broken = dict(plugins.broken)
+
+    def describe(self) -> Catalogue:
+        return Catalogue(models=self._infos, exercises=self._exercises.values(), broken_plugins=self._broken)
+
+    def score(self, visit: Visit, models: Sequence[str]) -> list[Finding]:
+        performances = [
+            Performance(recording_number, set_number, recording, exercise_set, visit.kinematics[recording_number - 1])
+            for recording_number, recording in enumerate(visit.assessment.recordings, 1)
+            for set_number, exercise_set in enumerate(recording.sets, 1)
+        ]
+        findings = []
+        for info in choose_models(self._infos, models):
+            relevant = [p for p in performances if models or knows_exercise(info.needs, p)]
+            for finding in self._run(info, relevant, visit.assessment.affected_side):
+                finding.model, finding.model_version = info.name, info.version
+                findings.append(finding)
+        for plugin in () if models else self._broken:  # one of its models may have been due
+            advice = "`rehabscope models` shows the cause."
+            findings.append(abstain(NOT_ASSESSED, "plugin_failed", "This plugin could not be loaded.", advice))
+            findings[-1].model = plugin
+        return findings
+
+    def _run(self, info: ModelInfo, performances: list[Performance], affected_side: str) -> Iterator[Finding]:
+        accepted = []
+        for performance in performances:
+            if refusal := shortfall(info.needs, performance):
+                refusal.recording, refusal.set = performance.recording_number, performance.set_number
+                yield refusal
+            else:
+                accepted.append(deepcopy(performance))  # so that a model which writes to it harms no other
+        if not accepted:
+            return
+        try:
+            findings = [deepcopy(finding) for finding in self._models[info.name].score(accepted, affected_side)]
+            for finding in findings:
+                check_finding(finding)
+        except (Exception, SystemExit) as error:
+            # An exception's text may quote a patient's data, so only its kind and place are passed on.
+            kind = type(error).__name__
+            _log.error("The model %s failed with %s at %s", info.name, kind, _place(error))
+            findings = [abstain(NOT_ASSESSED, "model_failed", f"This model failed ({kind}).", "Tell its vendor.")]
+        yield from findings
+
+    def _admit_model(self, model: Model) -> None:
+        info = ModelInfo()
+        info.CopyFrom(model.info)
+        if not info.name or info.name in self._models:
+            raise ValueError(f"the model name {info.name!r} is empty or taken")
+        self._models[info.name] = model
+        self._infos.append(info)
+
+    def _admit_exercise(self, exercise: Exercise) -> None:
+        check_exercise(exercise)
+        if exercise.id in self._exercises:
+            raise ValueError(f"the exercise id {exercise.id!r} is taken")
+        self._exercises[exercise.id] = exercise
+
+
+def _place(error: BaseException) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{frame.filename}:{frame.lineno}"
