@@ -1,0 +1,1 @@
+"""Compares the patient with themselves, left against right. It needs no reference cohort."""

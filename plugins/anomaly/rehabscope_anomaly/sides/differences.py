@@ -1,0 +1,103 @@
+"""Measures how the two sides differ, against what healthy people and the camera account for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import hypot
+
+import numpy as np
+
+from rehabscope.angles import sided
+from rehabscope.exercises import typical, whole_repetitions
+from rehabscope.joints import SIDES, opposite
+from rehabscope.series import median, quantile
+from rehabscope.v1 import Measure
+from rehabscope_anomaly.sides.pairing import Pair
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A difference counts when it passes both."""
+
+    share: float  # of the larger value
+    amount: float  # in the measure's unit
+
+
+# Each lies above what healthy people show: benchmarks/symmetry.py prints that, and docs/models.md has the figures.
+_MAIN_RANGE = Limit(0.30, 15)  # of the angle that counts repetitions, with both arms square to the sensor
+_OTHER_RANGE = Limit(0.40, 20)  # of legs, of the other angles, and between two recordings
+_ASKEW_RANGE = Limit(0.50, 25)  # where the camera does not see both sides alike
+_HELD = Limit(0.0, 45)
+_DURATION = Limit(0.40, 0.5)
+_BORDERLINE = 0.75  # of the limit
+_FEWEST_REPETITIONS = 2  # for all but the range: in a single one, a sensor's glitch passes for a fault
+_SEEN = 0.6  # of a repetition
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str  # "range", "held" or "duration"
+    angle: str
+    left: float
+    right: float
+    allowed: float  # the largest difference that healthy people and the error of measurement account for
+
+    @property
+    def worse_side(self) -> str:
+        return "left" if (self.left < self.right) == (self.kind == "range") else "right"
+
+    @property
+    def excess(self) -> float:
+        """1 at the limit."""
+        return abs(self.left - self.right) / self.allowed
+
+    @property
+    def label(self) -> str:
+        return "abnormal" if self.excess >= 1 else "borderline" if self.excess >= _BORDERLINE else "normal"
+
+    def of(self, side: str) -> float:
+        return self.left if side == "left" else self.right
+
+
+def differences(pair: Pair) -> Iterator[Difference]:
+    """Whatever was measured on both sides. A view from an angle supports only the main range."""
+    main, *others = pair.exercise.angles
+    if not pair.square_on:
+        yield from _compared("range", main, _ranges(pair, main), _ASKEW_RANGE)
+        return
+    limit = _MAIN_RANGE if pair.together and pair.limb == "arm" else _OTHER_RANGE
+    yield from _compared("range", main, _ranges(pair, main), limit)
+    for angle in others:
+        yield from _compared("range", angle, _ranges(pair, angle), _OTHER_RANGE)
+    if all(len(whole_repetitions(pair.of(side).set, side)) >= _FEWEST_REPETITIONS for side in SIDES):
+        for angle in pair.exercise.held_angles:
+            yield from _compared("held", angle, _typical(pair, "greatest_angle", angle), _HELD)
+        if pair.together:  # between two recordings, pace is the patient's choice
+            yield from _compared("duration", main, _typical(pair, "duration", ""), _DURATION)
+
+
+def _compared(kind: str, angle: str, measures: list[Measure | None], limit: Limit) -> Iterator[Difference]:
+    left, right = measures
+    if left is not None and right is not None:
+        error = hypot(left.uncertainty, right.uncertainty)
+        allowed = max(limit.share * max(left.value, right.value), limit.amount, error)
+        yield Difference(kind, angle, left.value, right.value, allowed)
+
+
+def _typical(pair: Pair, code: str, angle: str) -> list[Measure | None]:
+    return [typical(pair.of(side).set, side, code, angle) for side in SIDES]
+
+
+def _ranges(pair: Pair, angle: str) -> list[Measure | None]:
+    measures = _typical(pair, "range_of_motion", angle)
+    still = pair.left.set.still_sides if pair.together else ()
+    return [_while_still(pair, side, angle) if side in still else m for side, m in zip(SIDES, measures, strict=True)]
+
+
+def _while_still(pair: Pair, side: str, angle: str) -> Measure | None:
+    """A side that makes no repetitions is measured over those of the other."""
+    kinematics = pair.left.kinematics
+    if (series := kinematics.angles.get(sided(angle, side))) is None:
+        return None
+    spans = [series[kinematics.frames(r.start_s, r.end_s)] for r in whole_repetitions(pair.left.set, opposite(side))]
+    ranges = [quantile(span, 0.95) - quantile(span, 0.05) for span in spans if np.isfinite(span).mean() >= _SEEN]
+    return Measure(value=median(np.array(ranges))) if ranges and 2 * len(ranges) >= len(spans) else None
