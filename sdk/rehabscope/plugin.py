@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pluggy
@@ -18,6 +18,9 @@ from numpy.typing import NDArray
 from rehabscope.linking import Sighting
 from rehabscope.motion import Kinematics
 from rehabscope.v1 import Exercise, Finding, ModelInfo, Recording, Set
+
+if TYPE_CHECKING:
+    from rehabscope.training import Trainable
 
 hookimpl = pluggy.HookimplMarker("rehabscope")
 _hookspec = pluggy.HookspecMarker("rehabscope")
@@ -69,6 +72,10 @@ class Hooks(Protocol):
     @_hookspec
     def rehabscope_pose_backends(self) -> Iterable[PoseBackend]:
         """The plugin's pose back ends."""
+
+    @_hookspec
+    def rehabscope_trainables(self) -> Iterable["Trainable"]:
+        """The kinds of model that the plugin can train, and open from a folder."""
 
 
 @dataclass

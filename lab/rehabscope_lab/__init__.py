@@ -1,0 +1,1 @@
+"""Cohorts, folds and metrics, for every trainable plugin."""

@@ -1,0 +1,1 @@
+"""FTF-HGCN: a graph network that scores the quality of an exercise."""

@@ -1,0 +1,1 @@
+"""Quality scores on the scale of KIMORE's clinicians."""
