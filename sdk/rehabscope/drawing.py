@@ -9,7 +9,7 @@ import numpy as np
 from rehabscope.joints import BONES, LIMBS, SIDES, hand
 from rehabscope.motion import Floats, Kinematics
 
-_SEEN = 0.5  # the confidence from which Kinematics counts a joint as seen
+SEEN = 0.5  # the confidence from which Kinematics counts a joint as seen
 _SAME_TIME_S = 1e-3
 _FINGER_JOINTS = frozenset(joint for side in SIDES for joint in hand(side))
 # Each bone's multiple is about one trunk length, from hip to shoulder, in an adult.
@@ -47,7 +47,7 @@ class Skeleton:
     def of(cls, kinematics: Kinematics, points: Floats, time_s: float) -> Self:
         """From one frame's (joints, 2) points."""
         body = kinematics.body
-        sure = at_time(kinematics, body.confidence, time_s) >= _SEEN
+        sure = at_time(kinematics, body.confidence, time_s) >= SEEN
         known = np.flatnonzero(np.isfinite(points).all(axis=1))
         return cls({body.joints[j]: points[j] for j in known}, {body.joints[j]: points[j] for j in known if sure[j]})
 

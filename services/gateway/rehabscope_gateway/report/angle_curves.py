@@ -12,7 +12,7 @@ from rehabscope_gateway.report.chart import Axis, Plot, Shade, band, extent, lin
 from rehabscope_gateway.report.wording import clock, number
 
 _STRIP_S, _MOST_STRIPS = 75, 10  # a longer set wraps like text, so that repetitions stay apart on a phone
-_MOST_LABELS = 12  # repetition numbers that fit across a phone
+_CHARACTERS = 36  # of the repetitions' labels that fit across a phone
 _TIME_STEPS_S = (0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600)
 _ANGLE_STEPS_DEG = (5, 10, 15, 30, 45, 60, 90)
 _LEAST_SPAN_DEG = 30  # so that the jitter of a joint at rest does not fill the chart
@@ -104,7 +104,7 @@ def _shades(shaded: list[tuple[Repetition, str]], x: Axis) -> list[Shade]:
         if end <= start:
             continue
         middle = (start + end) / 2
-        fits = middle - labelled >= 100 / _MOST_LABELS and 0 <= x.percent(repetition.peak_s) <= 100
+        fits = middle - labelled >= 100 * (len(label) + 1) / _CHARACTERS and 0 <= x.percent(repetition.peak_s) <= 100
         labelled = middle if fits else labelled
         style = "partial" if repetition.partial else ("odd", "even")[place % 2]
         shades.append(Shade(start, round(end - start, 2), label * fits, style))

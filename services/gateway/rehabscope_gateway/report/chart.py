@@ -15,7 +15,7 @@ from rehabscope.motion import Floats, Mask
 from rehabscope.v1 import Curve
 
 WIDTH, HEIGHT = 2000, 500  # of the box; whole units are under a pixel at any width, and keep the paths short
-_LINE_POINTS, _BAND_POINTS = 600, 200  # at most, across the box
+_LINE_POINTS, _BAND_POINTS = 600, 300  # about, across the box
 _DECIMAL_STEPS = (1, 2, 5, 10)
 
 
@@ -27,15 +27,13 @@ class Axis:
     label: Callable[[float], str] = lambda value: f"{value:zg}".replace("-", "−")
 
     @classmethod
-    def covering(cls, values: Iterable[Floats], outwards: bool) -> Self:
-        """With about five round steps. `outwards` widens it to whole steps."""
+    def covering(cls, values: Iterable[Floats], margin: float = 0) -> Self:
+        """With about five round steps, and a share of its length to spare at each end."""
         low, high = extent(values)
-        rough = (high - low) / 5
+        rough = (high - low) / 6
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * m for m in _DECIMAL_STEPS if power * m >= rough * 0.999)
-        if outwards:
-            low, high = math.floor(low / step) * step, math.ceil(high / step) * step
-        return cls(low, high, step)
+        return cls(low - margin * (high - low), high + margin * (high - low), step)
 
     def percent(self, value: float) -> float:
         return round(100 * (value - self.low) / (self.high - self.low), 2)
@@ -88,7 +86,7 @@ def line(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:
 
 
 def band(x: Floats, low: Floats, high: Floats, x_axis: Axis, y_axis: Axis) -> str:
-    paths, stride = [], max(len(x) // _BAND_POINTS // 2, 1)
+    paths, stride = [], max(len(x) // _BAND_POINTS, 1)
     for run in _runs(np.isfinite(x) & np.isfinite(low) & np.isfinite(high)):
         xs = _blocks(x[run], stride).mean(axis=1)
         lows, highs = _blocks(low[run], stride).min(axis=1), _blocks(high[run], stride).max(axis=1)
@@ -101,10 +99,10 @@ def of_curve(curve: Curve) -> Plot:
     x = np.array(curve.x, float)
 
     def along_x(values: Sequence[float]) -> Floats:
-        return np.r_[np.array(values, float), np.full(len(x), np.nan)][: len(x)]
+        return np.append(np.array(values, float), np.full(len(x), np.nan))[: len(x)]
 
     ys, low, high = [along_x(each.y) for each in curve.lines], along_x(curve.band_low), along_x(curve.band_high)
-    x_axis, y_axis = Axis.covering([x], outwards=False), Axis.covering([*ys, low, high], outwards=True)
+    x_axis, y_axis = Axis.covering([x]), Axis.covering([*ys, low, high], margin=0.05)
     lines = [(line_style(place), line(x, y, x_axis, y_axis)) for place, y in enumerate(ys)]
     return Plot(x_axis, y_axis, lines, [("reference", band(x, low, high, x_axis, y_axis))])
 
@@ -121,7 +119,7 @@ def _runs(mask: Mask) -> Iterator[slice]:
 
 
 def _blocks(values: Floats, stride: int) -> Floats:
-    return np.r_[values, np.full(-len(values) % stride, values[-1])].reshape(-1, stride)
+    return np.append(values, np.full(-len(values) % stride, values[-1])).reshape(-1, stride)
 
 
 def _path(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:

@@ -43,11 +43,11 @@ def heading(finding: Finding) -> str:
 
 
 def author(finding: Finding) -> str:
-    return f"{finding.model} {finding.model_version}".strip()
+    return finding.model + f", version {finding.model_version}" * bool(finding.model_version)
 
 
 def subject(finding: Finding) -> str:
-    part = f"{finding.side} {finding.joint or 'side' * bool(finding.side)}".strip()
+    part = f"{finding.side} {finding.joint or 'side' * bool(finding.side and not finding.repetition)}".strip()
     return ", ".join(filter(None, (part, f"repetition {finding.repetition}" * bool(finding.repetition), finding.phase)))
 
 

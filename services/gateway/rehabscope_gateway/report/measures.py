@@ -50,8 +50,10 @@ def basis(exercise_set: Set, side: str) -> str:
         return "did not move"
     if not own:
         return "not exercised" if exercise_set.side in ("left", "right") and side != exercise_set.side else "not seen"
-    whole, helped = len(whole_repetitions(exercise_set, side)), sum(repetition.helped for repetition in own)
-    return f"{whole} of {len(own)} whole" + f", {helped} helped" * bool(helped)
+    if not (whole := whole_repetitions(exercise_set, side)):
+        return "seen only in part"
+    helped = sum(repetition.helped for repetition in whole)
+    return f"median of {len(whole)}" + f", {helped} helped" * bool(helped)
 
 
 def groups(exercise_set: Set) -> dict[str, list[Row]]:

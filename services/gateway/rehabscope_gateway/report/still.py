@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rehabscope.drawing import Skeleton
+from rehabscope.drawing import SEEN, Skeleton, at_time
 from rehabscope.joints import FACE, LIMBS
 from rehabscope.motion import Floats, Kinematics
 from rehabscope.v1 import Recording, Still
@@ -14,7 +14,6 @@ _LONG_SIDE = 720  # of the drawing, in its own units
 _PLAIN_SIZE, _PLAIN_MARGIN = (600, 600), 70
 _TAG_RADIUS = 21
 _JPEG_QUALITY = 80
-_SEEN = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def picture(kinematics: Kinematics, recording: Recording, blur_faces: bool) -> P
     merit = _merit(kinematics, recording)
     if not (body.stills and body.pixels is not None and capture.width_px and capture.height_px):
         return _on_plain_ground(kinematics, int(merit.argmax()))
-    still = max(body.stills, key=lambda each: merit[np.abs(body.times - each.time_s).argmin()])
+    still = max(body.stills, key=lambda each: float(np.nan_to_num(at_time(kinematics, merit, each.time_s))))
     scale = _LONG_SIDE / max(capture.width_px, capture.height_px)
     size = (round(capture.width_px * scale), round(capture.height_px * scale))
     jpeg = _without_faces(kinematics, still) if blur_faces else still.jpeg
@@ -48,7 +47,7 @@ def _merit(kinematics: Kinematics, recording: Recording) -> Floats:
     peaks = np.sort([r.peak_s for s in recording.sets for r in s.repetitions] or [body.times.mean()])
     after = np.searchsorted(peaks, body.times).clip(max=len(peaks) - 1)
     away_s = np.minimum(np.abs(peaks[after] - body.times), np.abs(peaks[(after - 1).clip(0)] - body.times))
-    return np.asarray((body.confidence[:, drawn] >= _SEEN).sum(axis=1) + 1 / (1 + away_s))
+    return np.asarray((body.confidence[:, drawn] >= SEEN).sum(axis=1) + 1 / (1 + away_s))
 
 
 def _without_faces(kinematics: Kinematics, still: Still) -> bytes:

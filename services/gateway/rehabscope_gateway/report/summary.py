@@ -59,15 +59,20 @@ def done(exercise_set: Set) -> str:
         sentences = [f"{counted(counts['left'], 'repetition')}{where}."]
     else:
         sentences = [listed(f"{counted(n, 'repetition')} on the {side}" for side, n in counts.items()) + "."]
+    if partial := len({r.number for r in repetitions if r.partial}):
+        sentences.append(f"Of these, {partial} {'was' if partial == 1 else 'were'} seen only in part.")
+    if helped := len({r.number for r in repetitions if r.helped}):
+        sentences.append(f"In {helped}, one arm may have helped the other.")
     if len(exercise_set.still_sides) == 1:
         sentences.append(f"The {exercise_set.still_sides[0]} side was in view and did not move.")
     elif exercise_set.still_sides:
         sentences.append("Both sides were in view, and neither moved.")
-    if partial := len({r.number for r in repetitions if r.partial}):
-        sentences.append(f"{partial} {'was' if partial == 1 else 'were'} seen only in part.")
-    if helped := len({r.number for r in repetitions if r.helped}):
-        sentences.append(f"In {helped}, one arm may have helped the other.")
     return " ".join(sentences)
+
+
+def limited(assessment: Assessment) -> list[int]:
+    """The numbers of the recordings that have problems."""
+    return [number for number, recording in enumerate(assessment.recordings, 1) if problems(recording)]
 
 
 def problems(recording: Recording) -> list[tuple[list[str], str]]:
