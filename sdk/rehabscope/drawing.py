@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from rehabscope.joints import BONES, LIMBS, SIDES, hand
+from rehabscope.joints import BONES, LIMBS, SIDES, both, hand
 from rehabscope.motion import Floats, Kinematics
 
 SEEN = 0.5  # the confidence from which Kinematics counts a joint as seen
 _SAME_TIME_S = 1e-3
+_SIDE_ON = 0.35  # trunk lengths between the shoulders: half of what the front shows
 _FINGER_JOINTS = frozenset(joint for side in SIDES for joint in hand(side))
 # Each bone's multiple is about one trunk length, from hip to shoulder, in an adult.
 _RULERS = (("shoulder", "hip", 1.0), ("shoulder", "elbow", 1.7), ("hip", "knee", 1.1))
@@ -89,9 +90,14 @@ class Skeleton:
 
     def tags(self, radius: float, size: tuple[float, float]) -> dict[str, Floats]:
         """Where to put each side's round tag: beside its elbow, away from the other side, and inside the picture."""
-        anchors = {}
+        anchors, parts = {}, ["elbow", "hand_base", "wrist"]
+        shoulders = [self.placed[joint] for joint in both("shoulder") if joint in self.placed]
+        if len(shoulders) < 2 or np.hypot(*(shoulders[0] - shoulders[1])) > _SIDE_ON * self.trunk_length():
+            parts.insert(1, "shoulder")  # from the side, a tag by the far shoulder would seem to name the near arm
+        if not any(f"{side}_{part}" in self.seen for side in SIDES for part in parts):
+            parts = ["knee"]
         for side in SIDES:
-            names = (f"{side}_{part}" for part in ("elbow", "shoulder", "hand_base", "wrist", "knee", "hip"))
+            names = (f"{side}_{part}" for part in parts)
             if name := next((name for name in names if name in self.seen), ""):
                 anchors[side] = self.seen[name]
         middle = np.mean([point[0] for point in self.seen.values()]) if self.seen else 0

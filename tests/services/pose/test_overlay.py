@@ -141,3 +141,9 @@ def test_all_is_blurred_while_the_patient_is_not_tracked(kinematics, tmp_path):
     tracked, lost, beyond = frames_of(overlay(source, kinematics, tmp_path, blur_faces=True))
     assert is_sharp(tracked, belly)
     assert max(lost[200:].std(axis=(0, 1)).max(), beyond[200:].std(axis=(0, 1)).max()) < 5
+
+
+def test_from_the_side_a_hidden_arm_gets_no_tag(kinematics):
+    body = MOTION.track(Camera(bearing_deg=-90))
+    body.confidence[:, [body.joints.index(joint) for joint in ("left_elbow", "left_wrist")]] = 0.1
+    assert list(Skeleton.as_filmed(replace(kinematics, body=body), 0, SIZE).tags(20, SIZE)) == ["right"]
