@@ -3,12 +3,48 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from rehabscope.errors import UnreadableInput
 
 FORMAT_VERSION = 1
 FILE_NAME = "card.json"
+
+
+class Estimate(TypedDict):
+    """A figure with its 95% bootstrap interval over people."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Scores(TypedDict):
+    """A figure is None where it is undefined, as with no answers, or Spearman for a constant."""
+
+    recordings: int
+    people: int
+    abstained: float  # the share of recordings with no answer; the figures below are of the rest
+    mad: Estimate | None
+    rmse: Estimate | None
+    mape: Estimate | None  # percent
+    spearman: Estimate | None
+    coverage: Estimate | None  # the share of labels inside the model's 90% intervals
+    baseline_mad: Estimate | None  # of the training median, on the same recordings
+    baseline_rmse: Estimate | None
+    baseline_mape: Estimate | None
+    gain: Estimate | None  # baseline_mad - mad
+
+
+class Results(TypedDict):
+    mean: Scores  # over the exercises
+    exercises: dict[str, Scores]
+
+
+class Metrics(TypedDict):
+    protocol: str  # "person", where no test person was trained on, or "paper"
+    shuffled: bool
+    views: dict[str, dict[str, Results]]  # by "recorded", "frontal" or "camera", then by "all" or "patients"
 
 
 @dataclass(frozen=True)
@@ -26,8 +62,21 @@ class Card:
     options: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
     split: str = ""  # how the metrics were measured
-    metrics: dict[str, Any] = field(default_factory=dict)
+    metrics: dict[str, Any] = field(default_factory=dict)  # a `Metrics`, or empty if it was not evaluated
     command: str = ""  # the one that rebuilds it
+
+
+def beats_baseline(card: Card, exercise: str = "", view: str = "recorded") -> bool:
+    """Whether the card shows less error than a constant's on unseen people, by more than chance would give.
+
+    No model is a default without this. With no exercise, it is asked of the mean over all of them.
+    """
+    try:
+        results = card.metrics["views"][view]["all"]
+        gain = (results["exercises"][exercise] if exercise else results["mean"])["gain"]
+        return bool(card.metrics["protocol"] == "person" and not card.metrics["shuffled"] and gain["low"] > 0)
+    except (KeyError, TypeError):
+        return False
 
 
 def write_card(folder: Path, card: Card) -> None:
