@@ -101,7 +101,11 @@ def about_recording(number: int) -> Iterator[None]:
 
 
 def to_json(message: Message) -> str:
-    """With the proto's own field names, and with zeros."""
+    """With the proto's own field names, and with zeros. Keys are sorted, since a map's order changes from run to run."""
     return json_format.MessageToJson(
-        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True, ensure_ascii=False
+        message,
+        preserving_proto_field_name=True,
+        always_print_fields_with_no_presence=True,
+        sort_keys=True,
+        ensure_ascii=False,
     )
