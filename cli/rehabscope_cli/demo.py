@@ -19,7 +19,7 @@ def demo(
     from rehabscope.v1 import Progress
     from rehabscope_cli import terminal
 
-    weakness = Impairment("right", range_scale=0.55, trunk_lean_deg=8, elbow_bend_deg=45, elbow_bend_from_deg=40)
+    weakness = Impairment("right", range_scale=0.55, trunk_lean_deg=8, elbow_bend_deg=60, elbow_bend_from_deg=40)
     with terminal.progress_bar() as on_progress, staged(out) as folder:
         on_progress(Progress(stage="Filming a simulated patient"))
         video = film(folder / "simulated.mp4", simulate("shoulder_abduction", repetitions=4, impairment=weakness))

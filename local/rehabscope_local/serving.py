@@ -24,9 +24,11 @@ def servicers(name: str | None, suite: Suite, peers: Mapping[str, str]) -> list[
         made.append(ScoringServicer(suite.scoring))
     if name in (None, "gateway"):
         from rehabscope.rpc.remote import RemotePose, RemoteScoring, RemoteSignal
+        from rehabscope_gateway import report
         from rehabscope_gateway.pipeline import Pipeline
         from rehabscope_gateway.servicer import GatewayServicer
 
+        report.prepare()
         if name:
             pipeline = Pipeline(
                 RemotePose(peers["pose"]), RemoteSignal(peers["signal"]), RemoteScoring(peers["scoring"])

@@ -104,13 +104,14 @@ def test_less_range_is_judged_against_the_healthy_limit(simulated, range_scale, 
     assert (verdict.label, joints) == (side, {"left_elbow": "normal", "right_elbow": label})
 
 
-def test_a_bending_elbow_marks_the_elbow_and_not_the_shoulder(simulated):
-    verdict, joints = compare(simulated("shoulder_abduction", elbow_bend_deg=70))
+@pytest.mark.parametrize("camera", [None, Camera()])
+def test_a_bending_elbow_marks_the_elbow_and_not_the_shoulder(simulated, camera):
+    verdict, joints = compare(simulated("shoulder_abduction", camera=camera, elbow_bend_deg=70))
 
     assert (joints["right_elbow"], joints["right_shoulder"]) == ("abnormal", "normal")
     marks = {joint.name: joint.mark for joint in verdict.exhibits[0].body_map.joints}
     assert marks["right_elbow"] == Mark.MARK_ABNORMAL
-    assert "The right elbow bent to 7" in verdict.evidence
+    assert "The right elbow bent to" in verdict.evidence
 
 
 def test_a_slow_arm_is_named(simulated):
@@ -168,3 +169,17 @@ def test_a_declared_side_is_kept_and_a_disagreement_asks_about_a_mirror(simulate
     assert (agreed.label, disputed.label) == ("right", "left")
     assert "mirror" in disputed.evidence
     assert "mirror" not in agreed.evidence
+
+
+def test_a_misplaced_elbow_does_not_name_a_side(perform):
+    track = simulate("shoulder_abduction", repetitions=3, rate_hz=15).track(Camera())
+    elbow, pixels, positions = track.joints.index("right_elbow"), track.pixels.copy(), track.positions.copy()
+    for values in (pixels, positions):
+        values[:, elbow] = 0.4 * values[:, elbow] + 0.6 * values[0, elbow]
+
+    performance = perform([replace(track, pixels=pixels, positions=positions)], "shoulder_abduction", "both")
+    verdict, *joints = SideComparison().score([performance], "")
+
+    (shoulder,) = (f for f in joints if (f.side, f.joint) == ("right", "shoulder"))
+    assert (shoulder.label, verdict.label) == ("borderline", "none")
+    assert "error of tracking" in shoulder.evidence

@@ -1,13 +1,14 @@
 """Measures how the two sides differ, against what healthy people and the camera account for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot
 
 import numpy as np
 
 from rehabscope.angles import sided
 from rehabscope.exercises import typical, whole_repetitions
+from rehabscope.geometry import length
 from rehabscope.joints import SIDES, opposite
 from rehabscope.series import median, quantile
 from rehabscope.v1 import Measure
@@ -31,6 +32,10 @@ _DURATION = Limit(0.40, 0.5)
 _BORDERLINE = 0.75  # of the limit
 _FEWEST_REPETITIONS = 2  # for all but the range: in a single one, a sensor's glitch passes for a fault
 _SEEN = 0.6  # of a repetition
+# An elbow that is misplaced, behind a weight say, changes the angles and leaves the hand's path alone. So from
+# a camera, a difference counts only if the hand bears it out in the picture, by about half of what the limit implies.
+_LESS_TRAVEL = 0.15
+_LESS_REACH = 0.04  # an elbow bent by 45° brings the hand 8% nearer to the shoulder
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Difference:
     left: float
     right: float
     allowed: float  # the largest difference that healthy people and the error of measurement account for
+    doubtful: bool = False  # the picture itself does not bear it out
 
     @property
     def worse_side(self) -> str:
@@ -52,14 +58,22 @@ class Difference:
 
     @property
     def label(self) -> str:
-        return "abnormal" if self.excess >= 1 else "borderline" if self.excess >= _BORDERLINE else "normal"
+        if self.excess >= 1 and not self.doubtful:
+            return "abnormal"
+        return "borderline" if self.excess >= _BORDERLINE else "normal"
 
     def of(self, side: str) -> float:
         return self.left if side == "left" else self.right
 
 
 def differences(pair: Pair) -> Iterator[Difference]:
-    """Whatever was measured on both sides. A view from an angle supports only the main range."""
+    """Whatever was measured on both sides."""
+    for difference in _measured(pair):
+        yield replace(difference, doubtful=_hand_disagrees(pair, difference))
+
+
+def _measured(pair: Pair) -> Iterator[Difference]:
+    """A view from an angle supports only the main range."""
     main, *others = pair.exercise.angles
     if not pair.square_on:
         yield from _compared("range", main, _ranges(pair, main), _ASKEW_RANGE)
@@ -101,3 +115,23 @@ def _while_still(pair: Pair, side: str, angle: str) -> Measure | None:
     spans = [series[kinematics.frames(r.start_s, r.end_s)] for r in whole_repetitions(pair.left.set, opposite(side))]
     ranges = [quantile(span, 0.95) - quantile(span, 0.05) for span in spans if np.isfinite(span).mean() >= _SEEN]
     return Measure(value=median(np.array(ranges))) if ranges and 2 * len(ranges) >= len(spans) else None
+
+
+def _hand_disagrees(pair: Pair, difference: Difference) -> bool:
+    if pair.limb != "arm" or difference.kind == "duration" or pair.left.kinematics.body.capture.depth_measured:
+        return False
+    (travel, reach), (other_travel, other_reach) = (
+        _hand_path(pair, side) for side in (difference.worse_side, opposite(difference.worse_side))
+    )
+    if difference.kind == "range":
+        return travel > (1 - _LESS_TRAVEL) * other_travel
+    return reach > (1 - _LESS_REACH) * other_reach
+
+
+def _hand_path(pair: Pair, side: str) -> tuple[float, float]:
+    """Across the picture: how far the wrist travels, and its least distance from the shoulder. NaN for a still arm."""
+    kinematics = pair.of(side).kinematics
+    arm = (kinematics.body.position(f"{side}_wrist") - kinematics.body.position(f"{side}_shoulder"))[:, :2]
+    paths = [arm[kinematics.frames(r.start_s, r.end_s)] for r in whole_repetitions(pair.of(side).set, side)]
+    travels = [length(np.fmax.reduce(path) - np.fmin.reduce(path)) for path in paths]
+    return median(np.array(travels)), median(np.array([np.fmin.reduce(length(path)) for path in paths]))

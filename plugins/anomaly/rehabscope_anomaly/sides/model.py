@@ -59,7 +59,7 @@ def _affected_side(compared: _Compared, unpaired: list[Unpaired], declared: str)
     elif found:
         label, evidence = "none", f"There is no clear difference between the left and the right {limb}."
         if (nearest := found[0]).label == "borderline":
-            evidence += f" Near the limit: the {nearest.worse_side} {joint_of(nearest.angle)} {_cause(nearest)}."
+            evidence += f" Borderline: the {nearest.worse_side} {joint_of(nearest.angle)} {_cause(nearest)}."
     elif declared:
         label, evidence = "", "The sides were not compared."
     else:
@@ -105,7 +105,9 @@ def _cause(difference: Difference, side: str = "") -> str:
     side = side or difference.worse_side
     verb = {"range": "moved through", "held": "bent to", "duration": "took"}[difference.kind]
     own, other = (_figure(difference, difference.of(each)) for each in (side, opposite(side)))
-    return f"{verb} {own}, against {other} on the {opposite(side)}"
+    doubt = difference.doubtful and difference.label != "normal" and side == difference.worse_side
+    though = ", though the hands' paths were alike, so this may be an error of tracking" if doubt else ""
+    return f"{verb} {own}, against {other} on the {opposite(side)}{though}"
 
 
 def _figure(difference: Difference, value: float) -> str:
