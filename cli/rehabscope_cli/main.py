@@ -9,7 +9,7 @@ import typer
 
 from rehabscope import __version__
 from rehabscope.errors import RehabscopeError
-from rehabscope_cli import assess, catalogue, demo, pose, prepare, serve
+from rehabscope_cli import assess, catalogue, demo, evaluate, pose, prepare, serve, train
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -18,6 +18,8 @@ for command in (
     demo.demo,
     catalogue.models,
     catalogue.exercises,
+    train.train,
+    evaluate.evaluate,
     serve.serve,
     prepare.prepare,
 ):

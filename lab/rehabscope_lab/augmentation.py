@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -88,10 +87,6 @@ class Copies(Mapping[str, Performance]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets the finished copies, and not the means to make them."""
-        return dict, (list(self.items()),)
 
 
 def rotated(track: Track, degrees: float) -> Track:

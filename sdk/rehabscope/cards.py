@@ -1,5 +1,6 @@
 """The card of a trained model: card.json in its folder, beside the weights. Nothing in a folder is a pickle."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -64,6 +65,7 @@ class Card:
     split: str = ""  # how the metrics were measured
     metrics: dict[str, Any] = field(default_factory=dict)  # a `Metrics`, or empty if it was not evaluated
     command: str = ""  # the one that rebuilds it
+    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file of weights, by its path
 
 
 def beats_baseline(card: Card, exercise: str = "", view: str = "recorded") -> bool:
@@ -77,6 +79,23 @@ def beats_baseline(card: Card, exercise: str = "", view: str = "recorded") -> bo
         return bool(card.metrics["protocol"] == "person" and not card.metrics["shuffled"] and gain["low"] > 0)
     except (KeyError, TypeError):
         return False
+
+
+def file_digests(folder: Path) -> dict[str, str]:
+    """For `Card.files`: every file in the folder but the card."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / FILE_NAME)
+    return {path.relative_to(folder).as_posix(): _digest(path) for path in paths}
+
+
+def check_files(folder: Path, card: Card) -> None:
+    for name, digest in card.files.items():
+        if not (folder / name).is_file() or _digest(folder / name) != digest:
+            raise UnreadableInput(f"The model's {name} is missing or damaged. Copy the folder again, or train it anew.")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_card(folder: Path, card: Card) -> None:

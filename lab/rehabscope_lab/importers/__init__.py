@@ -4,18 +4,28 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rehabscope.errors import BadRequest, UnreadableInput
-from rehabscope_lab.importers import kimore
+from rehabscope.formats.tables import TABLE_SUFFIXES
+from rehabscope_lab.importers import irds, kimore, manifest
 from rehabscope_lab.listing import Listing
 
 IMPORTERS: dict[str, Callable[[Path], Listing]] = {
     "kimore": kimore.read,
+    "irds": irds.read,
 }
 
 
 def read_listing(spec: str, scale: tuple[float, float] | None = None) -> Listing:
-    kind, _, place = spec.partition(":")
-    if kind not in IMPORTERS:
-        raise BadRequest("Give kimore:DIR.")
-    if not Path(place).is_dir():
-        raise UnreadableInput("There is no such folder.")
-    return IMPORTERS[kind](Path(place))
+    """`spec` is KIND:DIR, or the path of a manifest."""
+    kind, colon, place = spec.partition(":")
+    if colon and kind in IMPORTERS:
+        if scale:
+            raise BadRequest(f"The data set {kind} has its own scale. Leave out --scale.")
+        if not place or not (folder := Path(place).expanduser()).is_dir():
+            raise UnreadableInput(f"There is no folder {place!r}. Unpack the data set, and give {kind}:DIR.")
+        return IMPORTERS[kind](folder)
+    if Path(spec).suffix.lower() not in TABLE_SUFFIXES:
+        kinds = ", ".join(f"{name}:DIR" for name in IMPORTERS)
+        raise BadRequest(f"{spec!r} is no kind of data set. Give --dataset {kinds}, or a CSV or xlsx manifest.")
+    if not Path(spec).is_file():
+        raise UnreadableInput(f"There is no manifest {spec!r}. Check the path.")
+    return manifest.read(Path(spec), scale)

@@ -10,6 +10,7 @@ from rehabscope.findings import abstain, check_finding, choose_models
 from rehabscope.motion import Visit
 from rehabscope.plugin import Model, Performance, Plugins
 from rehabscope.v1 import Catalogue, Exercise, Finding, ModelInfo
+from rehabscope_scoring.folders import admit_folders
 from rehabscope_scoring.needs import NOT_ASSESSED, knows_exercise, shortfall
 
 _log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ class ScoringService:
                     admit(offered)
                 except Exception as error:
                     plugins.reject(plugin, error)
+        admit_folders(plugins, self._admit_model)
         self._broken = dict(plugins.broken)
 
     def describe(self) -> Catalogue:

@@ -1,0 +1,94 @@
+"""A clinic's own recordings: the manifest of docs/formats.md, with a person and a label in each row."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from rehabscope.errors import BadRequest, RehabscopeError, UnreadableInput
+from rehabscope.files import check_input
+from rehabscope.formats.manifest import ManifestRow, read_manifest
+from rehabscope.formats.tables import column_name, read_table, to_number
+from rehabscope_lab.listing import HEALTHY, Entry, Listing
+
+CREDIT = "The recordings and labels of whoever trained this model, under their own terms."
+_PART = "label_"  # the start of a subscore's column
+_HEALTHY_WORDS = (HEALTHY, "control", "controls", "healthy_control", "healthy_controls")
+_NUMBER = r"\s*(-?[0-9]+(?:[.,][0-9]+)?)\s*"
+
+
+def parse_scale(text: str) -> tuple[float, float] | None:
+    if not text:
+        return None
+    if match := re.fullmatch(f"{_NUMBER}[-–]{_NUMBER}", text):
+        low, high = (float(end.replace(",", ".")) for end in match.groups())
+        if low < high:
+            return low, high
+    raise BadRequest("The scale is not a range of labels. Write the lowest and the highest, such as --scale 0-50.")
+
+
+def read(path: Path, scale: tuple[float, float] | None) -> Listing:
+    """Without a scale, that of the labels is taken."""
+    rows, table = read_manifest(path), read_table(path, key="file")
+    for column in ("exercise", "label"):
+        if column not in table[0].cells and f"{column}_id" not in table[0].cells:
+            raise UnreadableInput(f"The manifest has no column named '{column}'. Add one to its header.")
+    entries, groups, spellings, faults = [], dict[str, str](), dict[str, str](), []
+    for row, cells in zip(rows, (row.cells for row in table), strict=True):
+        place = f"Line {row.line} of the manifest"
+        try:
+            person = _person(row, cells, spellings)
+            _check_file(row)
+            label = _label(cells.get("label", ""), "label", scale)
+            parts = {
+                name.removeprefix(_PART): _label(cell, name, None)
+                for name, cell in cells.items()
+                if name.startswith(_PART) and to_number(cell) is not None
+            }
+            if group := column_name(cells.get("group", "")):
+                group = HEALTHY if group in _HEALTHY_WORDS else group
+                if groups.setdefault(person, group) != group:
+                    raise BadRequest("An earlier row puts this person in another group. Give each person one.")
+        except RehabscopeError as error:
+            faults.append((row.line, str(error)))
+        else:
+            entries.append(Entry(place, row.path, person, row.options, label, parts))
+    if faults:
+        raise UnreadableInput(_one_line(faults))
+    labels = [entry.label for entry in entries if entry.label is not None]
+    if min(labels) == max(labels):
+        raise UnreadableInput("Every row of the manifest has the same label. Add recordings with other scores.")
+    return Listing(entries, scale or (min(labels), max(labels)), CREDIT, groups, mendable=True)
+
+
+def _person(row: ManifestRow, cells: Mapping[str, str], spellings: dict[str, str]) -> str:
+    """ "P01" and "p01" are one person. Taking them for two would put that person on both sides of a split."""
+    person = cells.get("person") or cells.get("person_id") or row.patient
+    if not person:
+        raise BadRequest("It names no person. Fill in the column 'person', with one reference for each person.")
+    return spellings.setdefault("".join(person.casefold().split()), person)
+
+
+def _check_file(row: ManifestRow) -> None:
+    try:
+        check_input(row.path)
+    except RehabscopeError as error:
+        raise type(error)(f"{row.path.name}: {error}") from None
+    except OSError as error:
+        raise UnreadableInput(f"The file cannot be opened ({error.strerror}). Check the path.") from None
+
+
+def _label(cell: str, column: str, scale: tuple[float, float] | None) -> float:
+    if not cell:
+        raise BadRequest(f"'{column}' is empty. Fill in the score, or remove the row.")
+    if "_" in cell or (label := to_number(cell.replace("−", "-"))) is None:
+        raise BadRequest(f"'{column}' is not a number. Write the score alone, such as 37.5.")
+    if scale and not scale[0] <= label <= scale[1]:
+        raise BadRequest(f"'{column}' lies outside the scale of {scale[0]:g} to {scale[1]:g}. Correct it or --scale.")
+    return label
+
+
+def _one_line(faults: list[tuple[int, str]]) -> str:
+    """The first fault in full, and where the others are."""
+    (line, cause), *others = faults
+    lines = ", ".join(str(number) for number, _ in others[:10]) + (f" and {len(others) - 10} more" * (len(others) > 10))
+    return f"Line {line} of the manifest: {cause}" + (f" Other lines with a fault: {lines}." if others else "")
