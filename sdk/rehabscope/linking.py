@@ -36,6 +36,7 @@ class Sighting:
 @dataclass(eq=False)
 class _Person:
     time: float
+    scene: int
     anchors: Floats
     size: float
     colours: Floats | None
@@ -50,16 +51,14 @@ def link(capture: Capture, joints: Sequence[str], times: Floats, frames: Sequenc
     recent: list[_Person] = []
     cuts_passed = np.searchsorted(capture.cuts_s, times, side="right")
     for frame, sightings in enumerate(frames):
-        found = []
+        time, scene, found = float(times[frame]), int(cuts_passed[frame]), []
         for sighting in sightings:
             anchors = np.where(columns[:, None] < 0, np.nan, sighting.pixels[columns])
             if size := _size(anchors):
-                found.append(_Person(float(times[frame]), anchors, size, sighting.colours, seen={frame: sighting}))
+                found.append(_Person(time, scene, anchors, size, sighting.colours, seen={frame: sighting}))
         found.sort(key=lambda new: np.nanmean(new.anchors[:, 0]))
         pairs = [
-            (_difference(old, new, cuts_passed[frame] != cuts_passed[next(reversed(old.seen))]), old, new)
-            for old in recent
-            for new in found
+            (_difference(old, new), old, new) for old in recent for new in found
         ]
         # Of two who fit, the one with the longer history wins: a stray sighting must not split a track.
         pairs.sort(key=lambda pair: pair[0] + 1 / len(pair[1].seen) ** 0.5)
@@ -84,7 +83,7 @@ def _size(anchors: Floats) -> float:
     return float(lengths[:3].max() or lengths.max())
 
 
-def _difference(old: _Person, new: _Person, after_cut: bool) -> float:
+def _difference(old: _Person, new: _Person) -> float:
     """Below 1 for the same person."""
     gap = new.time - old.time
     moves = np.hypot(*(new.anchors - old.anchors - old.velocity * min(gap, _MEMORY_S / 2)).T)
@@ -96,7 +95,7 @@ def _difference(old: _Person, new: _Person, after_cut: bool) -> float:
         allowed = min(allowed, _UNRECOGNISED_JUMP)
     else:
         colour = float(np.abs(new.colours - old.colours).sum()) / 2 / _COLOUR_CHANGE
-        if after_cut:
+        if new.scene != old.scene:
             return colour
         colour = min(colour, _COLOUR_ALONE + max(gap - _MEMORY_S / 4, 0))
     growth = np.log(new.size / old.size) / (_LOG_SIZE_CHANGE * min(1 + gap / 2, 2))
@@ -109,6 +108,8 @@ def _extend(old: _Person, new: _Person) -> None:
     steps = new.anchors - old.anchors
     old.velocity += weight * (steps[np.isfinite(steps[:, 0])].mean(0) / gap - old.velocity)
     old.size += weight * (new.size - old.size)
+    if new.scene != old.scene:  # the camera has moved, not the person
+        old.scene, old.size, old.velocity = new.scene, new.size, new.velocity
     if old.colours is not None and new.colours is not None:
         old.colours = old.colours + max(weight / 6, 1 / (len(old.seen) + 1)) * (new.colours - old.colours)
     old.time, old.anchors = new.time, new.anchors

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import solveh_banded
 
 from rehabscope.motion import Floats, Mask
 
@@ -57,6 +56,8 @@ def lowpass(values: Floats, rate_hz: float, cutoff_hz: float) -> Floats:
     This is Whittaker's smoother. It responds like a third-order Butterworth filter run forwards and
     backwards, but needs no padding, so it works on any length and does not bend the ends.
     """
+    from scipy.linalg import solveh_banded  # slow to import, and the pose service does not filter
+
     if len(values) < len(_THIRD_DIFFERENCE):
         return values
     gain_at_cutoff = 2 * np.sin(np.pi * min(cutoff_hz / rate_hz, 0.5))

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from rehabscope_pose.landmarks import Reading
 from rehabscope_pose.observation import Observation, Observer, Plan
 from rehabscope_pose.picture import Crop, Picture
+from rehabscope_pose.scenes import thumbnail
 
 _DRIFT = 0.08  # of a crop's side
 _DELAY_S = 0.15
@@ -39,7 +40,7 @@ def follow(
     """Observe each picture in order, with up to `ahead` of them under way."""
     jobs: deque[_Job] = deque()
     plan = Plan(hands=() if hands else None)
-    lost_at, latest = 0.0, -1.0
+    lost_at, latest, first_mirrored = 0.0, -1.0, False
 
     def start(picture: Picture, mirrored: bool, before: float, running: _Job | None = None) -> _Job:
         orders = plan, _searches_by(picture.time - lost_at) != _searches_by(before - lost_at)
@@ -52,10 +53,13 @@ def follow(
     def finish() -> tuple[Picture, Observation]:
         nonlocal plan, lost_at
         done = jobs.popleft()
-        seen = done.result.result()
-        if len(seen.bodies) < len(plan.bodies):
+        seen, tried = done.result.result(), done.orders[0]
+        if len(seen.bodies) < len(tried.bodies):
             lost_at = done.picture.time
-        plan = Plan(_steady(seen.bodies, plan.bodies), None if plan.hands is None else _steady(seen.hands, plan.hands))
+        plan = Plan(
+            _steady(seen.bodies, plan.bodies, tried.bodies),
+            None if plan.hands is None else _steady(seen.hands, plan.hands, tried.hands or ()),
+        )
         before = done.picture.time
         for place, job in enumerate(jobs):
             if job.picture.time > done.picture.time + _DELAY_S:
@@ -68,7 +72,8 @@ def follow(
             # The oldest job may be finished only when every frame within its delay has been started.
             while len(jobs) >= ahead and picture.time > jobs[0].picture.time + _DELAY_S:
                 yield finish()
-            jobs.append(start(picture, is_mirrored(frame), latest))
+            first_mirrored = first_mirrored if frame else _brighter_on_the_left(picture)
+            jobs.append(start(picture, is_mirrored(frame) != first_mirrored, latest))
             latest = picture.time
         while jobs:
             yield finish()
@@ -77,11 +82,20 @@ def follow(
             job.result.cancel()
 
 
+def _brighter_on_the_left(picture: Picture) -> bool:
+    """Decides which frames are mirrored, so that a clip and its mirror image show the networks the same pictures."""
+    small = thumbnail(picture)
+    return bool(small[:, : len(small) // 2].mean() > small.mean())
+
+
 def _searches_by(elapsed_s: float) -> int:
     """How many searches are due in this long since somebody was last lost."""
     early = int(min(max(elapsed_s, 0), _SEARCH_EVERY_S) / _SEARCH_AT_FIRST_S).bit_length()
     return early + int(elapsed_s / _SEARCH_EVERY_S)
 
 
-def _steady(readings: Sequence[Reading], crops: Sequence[Crop]) -> tuple[Crop, ...]:
-    return tuple(next((c for c in crops if c.drift(r.wanted) < _DRIFT), r.wanted) for r in readings)
+def _steady(readings: Sequence[Reading], crops: Sequence[Crop], tried: Sequence[Crop]) -> tuple[Crop, ...]:
+    """The next crops. A newcomer's stays, if the frame that gave `readings` was planned before they were found."""
+    held = [next((c for c in crops if c.drift(r.wanted) < _DRIFT), r.wanted) for r in readings]
+    untried = sorted((c for c in crops if c not in tried), key=lambda c: -min(map(c.drift, held), default=0))
+    return (*held, *untried[: max(len(crops) - max(len(tried), len(held)), 0)])

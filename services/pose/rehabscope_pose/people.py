@@ -1,13 +1,15 @@
 """Turns what was read in each frame into one track for each real person."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from rehabscope.joints import SIDES, hand
 from rehabscope.linking import Sighting, link
 from rehabscope.motion import Floats, Track
+from rehabscope.series import runs
 from rehabscope.swaps import unswapped
 from rehabscope.v1 import Capture
 from rehabscope_pose.landmarks import BODY_JOINTS, Reading
@@ -17,6 +19,9 @@ HAND_JOINTS = (*hand("left"), *hand("right"))
 # The networks see people in bottles, with visibility near 1. The heat map's peaks at the nose and
 # shoulders tell them apart: their median over a track is below 0.5 for things, 0.75 or more for people.
 _REAL = 0.6
+_HIDDEN_S = 0.1  # a shorter loss is the network's own slip
+_HALF_HIDDEN_S = 0.25  # a walker takes about this long to get from the patient's elbow to their face
+_CLOSE_UP = 0.4  # of the frames; a hand that is in view for less, with no body, only reached into the picture
 _AT_WRIST = 0.35  # how far a hand's base may be from the body's wrist, as a share of the hand's crop
 
 
@@ -24,10 +29,22 @@ def tracks_of(
     capture: Capture, times: Floats, bodies: Sequence[list[Reading]], hands: Sequence[list[Reading]]
 ) -> list[Track]:
     linked = link(capture, BODY_JOINTS, times, [[body.sighting for body in frame] for frame in bodies])
-    people = [track for track in linked if _realness(track, bodies) >= _REAL]
+    people = [_without_half_hidden(track) for track in linked if _realness(track, bodies) >= _REAL]
     if any(hands):
         people = _with_hands(people, hands) if people else _lone_hands(capture, times, hands)
     return [unbiased(unswapped(track)) for track in people]
+
+
+def _without_half_hidden(track: Track) -> Track:
+    """Just before and after a person is hidden altogether, the network is sure of limbs that are already covered."""
+    assert track.pixels is not None
+    assert track.positions is not None
+    times, doubtful = track.times, np.zeros(len(track.times), bool)
+    for gap in runs(~track.confidence.any(axis=1)):
+        if gap.start > 0 and gap.stop < len(times) and times[gap.stop] - times[gap.start] >= _HIDDEN_S:
+            doubtful |= (times > times[gap.start] - _HALF_HIDDEN_S) & (times < times[gap.stop - 1] + _HALF_HIDDEN_S)
+    track.confidence[doubtful], track.pixels[doubtful], track.positions[doubtful] = 0, np.nan, np.nan
+    return track
 
 
 def _realness(track: Track, bodies: Sequence[list[Reading]]) -> float:
@@ -76,15 +93,24 @@ def _lone_hands(capture: Capture, times: Floats, hands: Sequence[list[Reading]])
         votes = np.outer([reading.left, 1 - reading.left], seen.confidence).ravel()
         return Sighting(np.tile(seen.pixels, (2, 1)), votes, np.tile(seen.positions, (2, 1)))
 
-    tracks = []
+    tracks: list[Track] = []
     for track in link(capture, HAND_JOINTS, times, [[as_both(reading) for reading in frame] for frame in hands]):
         votes = track.confidence.reshape(len(times), 2, -1)
         side = SIDES[votes.sum(axis=(0, 2)).argmax()]
-        tracks.append(replace(track.select(hand(side)), confidence=votes.sum(axis=1)))
+        one = replace(track.select(hand(side)), confidence=votes.sum(axis=1))
+        # A hand changes its outline too fast to be linked through every turn, so pieces that never meet are one.
+        for place, earlier in enumerate(tracks):
+            if earlier.joints == one.joints and not (earlier.confidence * one.confidence).any():
+                tracks[place] = replace(earlier, **_arrays(np.fmax, earlier, one))
+                break
+        else:
+            tracks.append(one)
+    tracks = [track for track in tracks if track.confidence.any(axis=1).mean() >= _CLOSE_UP]
     if len(tracks) == 2 and tracks[0].joints != tracks[1].joints:  # one person's pair
-        joined = {
-            name: np.concatenate([getattr(track, name) for track in tracks], axis=1)
-            for name in ("confidence", "pixels", "positions")
-        }
+        joined = _arrays(lambda *pair: np.concatenate(pair, axis=1), *tracks)
         return [Track(capture, tracks[0].joints + tracks[1].joints, times, **joined)]
     return tracks
+
+
+def _arrays(combine: Callable[..., Floats], *tracks: Track) -> dict[str, Any]:
+    return {name: combine(*(getattr(t, name) for t in tracks)) for name in ("confidence", "pixels", "positions")}

@@ -55,7 +55,10 @@ class Video:
 
         frames = self._decode()
         if (first := next(frames, None)) is None:
-            raise UnreadableInput("No frame of this video can be decoded. Copy or export it again.")
+            raise UnreadableInput(
+                "No frame of this video can be decoded: it is damaged, or its picture is larger than the limit of 8K. "
+                "Copy it again, or export it at 4K or less."
+            )
         self._frames = chain([first], frames)
         self._turn = _turn(first)
         stored = np.array([first.width * float(self._stream.sample_aspect_ratio or 1), first.height])

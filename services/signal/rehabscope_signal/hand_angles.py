@@ -27,14 +27,20 @@ def hand_angles(body: Track) -> dict[str, Floats]:
 
         shoulder, elbow, wrist = (body.position(f"{side}_{part}") for part in ("shoulder", "elbow", "wrist"))
         forearm = unit(wrist - elbow)
-        along = unit(points[:, [5, 9, 13, 17]].mean(axis=1) - points[:, 0])
-        thumbwards = across(points[:, 5] - points[:, 17], along)
-        palm = outwards * np.cross(thumbwards, along)  # out of the palm
+        along, thumbwards, palm = hand_axes(body, side)
         angles[f"{side}_wrist_flexion"] = _steady(-bearing(forearm, along, palm))
 
         hinge = across(np.cross(forearm, unit(elbow - shoulder)) + _STRAIGHT_ELBOW * trunk_left, forearm)
         angles[f"{side}_forearm_rotation"] = _steady(bearing(thumbwards, np.cross(forearm, hinge), outwards * hinge))
     return angles
+
+
+def hand_axes(body: Track, side: str) -> tuple[Floats, Floats, Floats]:
+    """Towards the knuckles, towards the thumb, and out of the palm."""
+    base, *knuckles = (body.position(hand(side)[point]) for point in (0, *_FINGERS[:, 1]))
+    along = unit(np.mean(knuckles, axis=0) - base)
+    thumbwards = across(knuckles[0] - knuckles[-1], along)
+    return along, thumbwards, (1 if side == "left" else -1) * np.cross(along, thumbwards)
 
 
 def _steady(angle: Floats) -> Floats:

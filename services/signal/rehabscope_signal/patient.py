@@ -4,18 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rehabscope.errors import BadRequest
-from rehabscope.geometry import length
+from rehabscope.errors import BadRequest, NothingToMeasure
 from rehabscope.joints import LIMBS, both
-from rehabscope.motion import Track
+from rehabscope.motion import Floats, Track
 from rehabscope.series import bridged, lowpass, median, quantile
 from rehabscope_signal.cleaning import points_of, trunk_length
+from rehabscope_signal.kinematics import check_long_enough
 from rehabscope_signal.skeleton import columns
+from rehabscope_signal.turning_points import turning_points, usual_excursion
 from rehabscope_signal.visibility import SEEN, plainness
 
 _JOINTS = (*LIMBS, *both("middle_tip", "hand_base"))
-_FIDGET = 0.05  # trunk lengths; everyone moves this much, so among still people the larger one is chosen
-_STEP = 1.0  # trunk lengths of sideways travel that halve a person's claim
+# Set by judgement, and tried on simulated people and on the real recordings that show several.
+_FIDGET = 0.08  # trunk lengths; everyone moves this much, so among still people the larger one is chosen
+_PLAIN_STROKE = 0.25  # trunk lengths; a larger stroke is no more of an exercise, or the healthy would outbid the weak
+_ALIKE = 1.5  # the factor by which strokes of one exercise may differ from the usual one
+_STEP = 0.6  # trunk lengths of sideways travel that halve a person's claim
+_ASIDE = 0.3  # picture widths from the middle that do so: the camera is aimed at the patient
+_COMING_AND_GOING = 0.2  # of their time in view, which a patient may spend on walking in, and again on walking out
 
 
 def choose_patient(tracks: Sequence[Track], person: int) -> int:
@@ -26,7 +32,11 @@ def choose_patient(tracks: Sequence[Track], person: int) -> int:
 
 
 def _claim(track: Track) -> float:
-    """A patient is there for long, moves to and fro, and stays in one place. A passer-by or an onlooker is not."""
+    """A patient is there for long, repeats a movement, stays in one place, and is large and central in the picture."""
+    try:
+        check_long_enough([track])
+    except NothingToMeasure:
+        return 0.0
     track, size = track.select(_JOINTS), trunk_length(track)
     rate_hz = 1 / median(np.diff(track.times))
     points = np.where(plainness(track, rate_hz)[..., None] >= SEEN, points_of(track), np.nan) / size
@@ -36,10 +46,19 @@ def _claim(track: Track) -> float:
     trunk = bridged(points[:, columns("shoulder")]).mean(axis=1)[present]
     points = lowpass(points, rate_hz, 2.0)[present]
     points[..., 0] -= trunk[:, None, 0]  # rising and sinking is exercise; going sideways is not
-    spans = np.array(
-        [[quantile(axis, 0.95) - quantile(axis, 0.05) for axis in path] for path in points.transpose(1, 2, 0)]
-    )
-    movement = np.sort(length(np.nan_to_num(spans)))[-2:].mean()
-    travel = np.ptp(trunk[:, 0])
-    nearness = 1.0 if track.capture.depth_measured else size
-    return float(present.mean() * (_FIDGET + min(movement, 1.0)) / (1 + (travel / _STEP) ** 2) * nearness**0.5)
+    movement = max(_repeated_movement(path) for path in points.transpose(1, 0, 2))
+    travel = quantile(trunk[:, 0], 1 - _COMING_AND_GOING) - quantile(trunk[:, 0], _COMING_AND_GOING)
+    claim = present.mean() * (_FIDGET + movement) / (1 + (travel / _STEP) ** 2)
+    if track.capture.depth_measured:
+        return float(claim)
+    width = track.capture.width_px
+    aside = (median(trunk[:, 0]) * size - width / 2) / width if width and track.pixels is not None else 0
+    return float(claim * size / (1 + (aside / _ASIDE) ** 2))
+
+
+def _repeated_movement(path: Floats) -> float:
+    """How far a joint goes to and fro in strokes of one size. Many small ones outweigh one sweeping gesture."""
+    spans = [quantile(axis, 0.95) - quantile(axis, 0.05) for axis in path.T]
+    y = bridged(path[:, np.nan_to_num(spans).argmax()])
+    strokes, usual = np.abs(np.diff(y[turning_points(y, _FIDGET)])), usual_excursion([y], _FIDGET)
+    return float(((strokes > usual / _ALIKE) & (strokes < usual * _ALIKE)).sum() * min(usual, _PLAIN_STROKE))

@@ -89,6 +89,7 @@ def _walked(limbs: Floats, swing: Swing) -> bool:
 
 def _repetitions(kinematics: Kinematics, span: Set, side: str, found: list[Swing]) -> list[Repetition]:
     times, measurer = kinematics.times, Measurer(kinematics, span.exercise, side, found)
+    present = kinematics.body.confidence.any(axis=1)
     return [
         Repetition(
             side=side,
@@ -102,7 +103,7 @@ def _repetitions(kinematics: Kinematics, span: Set, side: str, found: list[Swing
                 if frames
             ],
             measures=measurer.measures(swing),
-            partial=not swing.whole,
+            partial=not (swing.whole and present[swing.start : swing.end + 1].all()),
             helped=measurer.helped(swing),
         )
         for number, swing in enumerate(found, 1)

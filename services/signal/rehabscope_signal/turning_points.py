@@ -39,14 +39,18 @@ class Swing:
 
 
 def usual_excursion(stretches: list[Floats], least: float) -> float:
-    """The size of the swings that make up half of all the travel, so that neither wobbles nor one outsize swing set it."""
-    sizes = np.sort(np.concatenate([[], *(np.abs(np.diff(y[_turning_points(y, least)])) for y in stretches)]))
+    """The size of the swings that make up half of all the travel, so that wobbles do not set it.
+
+    Of four swings or more, the first and last are left out: picking up a weight can dwarf a weak arm's repetitions.
+    """
+    sizes = np.concatenate([[], *(np.abs(np.diff(y[turning_points(y, least)])) for y in stretches)])
+    sizes = np.sort(sizes[2:-2] if len(sizes) >= 8 else sizes)
     return float(sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]) if sizes.size else 0.0
 
 
 def swings(y: Floats, least: float, usual: float) -> list[Swing]:
     """Each rise and fall of `y` by at least `least`."""
-    turns = _turning_points(y, max(least, _SHARE_OF_USUAL * usual))
+    turns = turning_points(y, max(least, _SHARE_OF_USUAL * usual))
     if turns and y[turns[0]] > y[turns[1]]:  # it starts on the way out, or already on the way back
         low = int(np.argmin(y[: turns[0] + 1]))
         arriving = y[turns[0]] - y[low] >= _EDGE * usual and y[turns[0]] - y[turns[1]] >= _ARRIVED * usual
@@ -68,7 +72,7 @@ def swings(y: Floats, least: float, usual: float) -> list[Swing]:
 
 def both_ways(y: Floats, least: float, usual: float) -> list[Swing]:
     """Swings to one side of rest and then to the other, each pair taken as one. `least` is from side to side."""
-    turns = _turning_points(y, max(least, _SHARE_OF_CROSSING * usual))
+    turns = turning_points(y, max(least, _SHARE_OF_CROSSING * usual))
     if not turns:
         return []
     sizes, middles = np.abs(np.diff(y[turns])), (y[turns[1:]] + y[turns[:-1]]) / 2
@@ -78,17 +82,21 @@ def both_ways(y: Floats, least: float, usual: float) -> list[Swing]:
             del turns[end]
     crossings = [_crossing(y, *pair, rest) for pair in pairwise(turns)]
     edges = [_crossing(y, turns[0], 0, rest), *crossings, _crossing(y, turns[-1], len(y) - 1, rest)]
-    whole = [
-        abs(y[turn] - y[edge]) >= _WHOLE / 2 * abs(y[turn] - rest)
-        for turn, edge in ((turns[0], edges[0]), (turns[-1], edges[-1]))
-    ]
+    whole = [_came_back(y, turns[end], edges[end], rest) for end in (0, -1)]
     pairs = []
     for place in range(int(len(turns) % 2 and not whole[0]), len(turns) - 1, 2):  # an odd side is left over
         (first, second), (start, halfway, end) = turns[place : place + 2], edges[place : place + 3]
         seen = (place > 0 or whole[0]) and (place + 2 < len(turns) or whole[1])
         start, end = _phase(y, start, first, _OFF_CENTRE)[0], _phase(y, second, end, _OFF_CENTRE)[1]
-        pairs.append(Swing((start, halfway), (halfway, end), first, bool(seen)))
+        pairs.append(Swing((start, halfway), (halfway, end), first, seen))
     return pairs
+
+
+def _came_back(y: Floats, turn: int, edge: int, rest: float) -> bool:
+    """Whether the first or last side is seen from its beginning or to its end: near the middle, or standing still."""
+    way = np.abs(np.diff(y[min(turn, edge) : max(turn, edge) + 1]))
+    share = abs(y[turn] - y[edge]) / max(abs(y[turn] - rest), 1e-9)
+    return bool(share > _SHARE_OF_CROSSING or (share > 2 * _EDGE and way[-1 if edge > turn else 0] < _EDGE * way.max()))
 
 
 def _crossing(y: Floats, turn: int, towards: int, rest: float) -> int:
@@ -98,7 +106,7 @@ def _crossing(y: Floats, turn: int, towards: int, rest: float) -> int:
     return int(frames[np.argmin(beyond.clip(0))])
 
 
-def _turning_points(y: Floats, least: float) -> list[int]:
+def turning_points(y: Floats, least: float) -> list[int]:
     """Lows and highs in turn, each at least `least` from the one before."""
     slope = np.sign(np.diff(y))
     candidates = [*(1 + np.flatnonzero(slope[1:] != slope[:-1])).tolist(), len(y) - 1]
