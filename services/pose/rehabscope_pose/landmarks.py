@@ -106,4 +106,6 @@ def _colours(view: Pixels, trunk: Floats) -> Floats:
     samples = view[y, x]
     samples = samples[samples.any(axis=1)]  # pure black lies beyond the frame
     shares = (1 - np.abs(samples.T[:, :, None] / 255 * (_LEVELS - 1) - np.arange(_LEVELS))).clip(0)
-    return np.asarray(np.einsum("nr,ng,nb->rgb", *shares).ravel() / max(len(samples), 1), np.float32)
+    red, green, blue = shares
+    histogram = red.T @ (green[:, :, None] * blue[:, None]).reshape(len(samples), _LEVELS**2)
+    return np.asarray(histogram.ravel() / max(len(samples), 1), np.float32)

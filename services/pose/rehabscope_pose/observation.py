@@ -1,7 +1,7 @@
 """Everything that is done to one frame. It depends on nothing but its arguments, so frames can run side by side."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,8 @@ _MOST_HANDS = 4
 _FAR_OFF = 0.2  # a crop that has drifted this far is corrected at once, at the cost of another pass
 _SAME_PLACE = 0.06  # two readings whose points are this share of a crop apart are of one body or hand
 _WRIST_SEEN = 0.3
+_HAND_BASE = np.array([0.5, 0.78])  # where it usually lies in its crop
+_CARRIED = 0.2, 2.0  # crops; nearer is the body network's error, and further is the other hand
 _ARMS = [[BODY_JOINTS.index(f"{side}_{part}") for part in ("wrist", "index", "little")] for side in SIDES]
 
 
@@ -56,16 +58,14 @@ class Observer:
             proposals = self._find_bodies(picture, mirrored=mirrored)
             bodies = _read_all(read, unclaimed(proposals, [b.wanted for b in bodies], 0.12), bodies, MOST_PEOPLE)
         hands = [] if plan.hands is None else self._observe_hands(picture, plan.hands, bodies, search, mirrored)
-        observation = Observation(bodies, hands, thumbnail(picture))
-        picture.lighten()
-        return observation
+        return Observation(bodies, hands, thumbnail(picture))
 
     def _observe_hands(
         self, picture: Picture, crops: Sequence[Crop], bodies: list[Reading], search: bool, mirrored: bool
     ) -> list[Reading]:
         palm_network, hand_network = self.load_hands()
         find_palms, read = palm_detector(palm_network), partial(read_hand, hand_network, picture, mirrored=mirrored)
-        hands = _read_all(read, crops, [], _MOST_HANDS, fresh=False)
+        hands = _read_all(read, [_caught_up(crop, bodies) for crop in crops], [], _MOST_HANDS, fresh=False)
         lost = len(hands) < len(crops)
 
         def new(proposals: Sequence[Crop]) -> list[Crop]:
@@ -99,6 +99,20 @@ def _read_all(
 def _repeats(reading: Reading, others: list[Reading]) -> bool:
     distances = (np.hypot(*(reading.sighting.pixels - other.sighting.pixels).T) for other in others)
     return any(np.sort(apart)[len(apart) // 3] < _SAME_PLACE * reading.wanted.side for apart in distances)
+
+
+def _caught_up(crop: Crop, bodies: list[Reading]) -> Crop:
+    """A hand's crop was planned some frames ago. If the arm has carried the hand off since, go to its wrist."""
+    base = crop.locate(_HAND_BASE)
+    moves = [
+        body.sighting.pixels[wrist] - base
+        for body in bodies
+        for wrist, *_ in _ARMS
+        if body.sighting.confidence[wrist] > _WRIST_SEEN
+    ]
+    x, y = min(moves, key=lambda move: np.hypot(*move), default=(0, 0))
+    carried = _CARRIED[0] < np.hypot(x, y) / crop.side < _CARRIED[1]
+    return replace(crop, x=crop.x + float(x), y=crop.y + float(y)) if carried else crop
 
 
 def _wrist_crops(body: Reading, picture: Picture) -> Iterable[Crop]:

@@ -2,17 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeAlias, cast
 
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import ColorRange
 from numpy.typing import NDArray
 
 from rehabscope.motion import Floats
 
 Pixels: TypeAlias = NDArray[np.uint8]
+
+_PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (420, 422, 444)}
+# The shares of red and blue in luma, by the H.273 code of the matrix: BT.709 and BT.2020. FFmpeg's default is BT.601.
+_LUMA, _LUMA_601 = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}, (0.299, 0.114)
 
 
 @dataclass(frozen=True)
@@ -58,12 +63,8 @@ class Picture:
         self._centres = np.array(size) / 2, stored / 2
 
     @cached_property
-    def _rgb(self) -> Pixels:
-        return cast(Pixels, self._frame.to_ndarray(format="rgb24", threads=1))
-
-    def lighten(self) -> None:
-        """Free the RGB copy, which is twice the size of the frame. It is made again if it is needed."""
-        vars(self).pop("_rgb", None)
+    def _yuv(self) -> av.VideoFrame:
+        return self._frame if self._frame.format.name in _PLANAR else self._frame.reformat(format="yuv420p", threads=1)
 
     def cut(self, crop: Crop, side_px: int, mirrored: bool = False) -> Pixels:
         """The crop as a square RGB picture, black beyond the frame."""
@@ -80,6 +81,24 @@ class Picture:
     def _resample(self, centre: Floats, steps: Floats, size: tuple[int, int], border: int) -> Pixels:
         steps = steps @ self._to_stored
         centre = (centre - self._centres[0]) @ self._to_stored + self._centres[1]
-        first = centre - (np.array(size) - 1) / 2 @ steps - 0.5  # OpenCV counts from the first pixel's middle
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cast(Pixels, cv2.warpAffine(self._rgb, np.c_[steps.T, first], size, flags=flags, borderMode=border))
+        to_stored = np.column_stack([steps.T, centre - (np.array(size) - 1) / 2 @ steps])
+        frame, flags = self._yuv, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        full_range = frame.color_range == ColorRange.JPEG
+        channels = []  # only the view is converted to RGB, so a large frame costs little more than a small one
+        for plane, black in zip(frame.planes, (0 if full_range else 16, 128, 128), strict=True):
+            values = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+            to_plane = to_stored * [[plane.width / frame.width], [plane.height / frame.height]]
+            to_plane[:, 2] -= 0.5  # OpenCV counts from the first pixel's middle
+            channels.append(cv2.warpAffine(values, to_plane, size, flags=flags, borderMode=border, borderValue=black))
+        return cast(Pixels, cv2.transform(cv2.merge(channels), _to_rgb(frame.colorspace, full_range)))
+
+
+@cache
+def _to_rgb(colour_space: int, full_range: bool) -> Floats:
+    """The affine map from YUV."""
+    red, blue = _LUMA.get(colour_space, _LUMA_601)
+    green = 1 - red - blue
+    u, v = 2 * (1 - blue), 2 * (1 - red)
+    matrix = np.array([[1, 0, v], [1, -u * blue / green, -v * red / green], [1, u, 0]])
+    matrix *= 1 if full_range else 255 / np.array([219, 224, 224])
+    return np.column_stack([matrix, -matrix @ [0 if full_range else 16, 128, 128]])

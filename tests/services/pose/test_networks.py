@@ -69,7 +69,8 @@ def cpu_as_cuda(monkeypatch):
             return super().run(outputs, inputs)
 
     monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", Session)
-    monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    offered = ["CUDAExecutionProvider", "CPUExecutionProvider"]
+    monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: offered)
     monkeypatch.setattr(runtime.onnxruntime, "preload_dlls", lambda: None)
     return Session
 
@@ -79,11 +80,25 @@ def test_cuda_that_falls_back_to_the_cpu_is_an_error(cpu_as_cuda):
         PoseService(Plugins(), "cuda").load()
 
 
-def test_batches_give_the_tracks_that_single_frames_do(raises, cpu_as_cuda):
+def test_batches_give_the_tracks_that_single_frames_do(raises, cpu_as_cuda, monkeypatch):
+    monkeypatch.setattr(runtime, "_HAS_VNNI", False)  # a GPU runs the floats
+    (single,) = PoseService(Plugins()).track(raises.path, SAMPLED)
     cpu_as_cuda.get_providers = lambda _: ["CUDAExecutionProvider"]
     (track,) = PoseService(Plugins(), "cuda").track(raises.path, SAMPLED)
     assert 1 < max(cpu_as_cuda.batches) <= runtime.GPU_BATCH
-    np.testing.assert_allclose(track.pixels, raises.result.tracks[0].pixels, atol=0.01)
+    np.testing.assert_allclose(track.pixels, single.pixels, atol=0.01)
+
+
+@pytest.mark.skipif(not runtime._HAS_VNNI, reason="this CPU runs no 8-bit layers")
+@pytest.mark.parametrize(("name", "hands"), [("squat_oblique", False), ("fist_open_close_fast_left", True)])
+def test_8_bit_layers_find_the_points_that_floats_do(name, hands, shared_data, tracked, monkeypatch):
+    """On people whom the calibration never saw."""
+    rounded = tracked(name, 30, True)[0] if hands else tracked(name)[0]
+    monkeypatch.setattr(runtime, "_HAS_VNNI", False)
+    options = TrackOptions(sample_rate_hz=30 if hands else 15, hands=hands)
+    exact = PoseService(Plugins()).track(shared_data / "videos" / f"{name}.mp4", options)[0]
+    apart = np.linalg.norm(rounded.pixels - exact.pixels, axis=-1)[:, -42 if hands else 0 :]
+    assert 0 < np.nanmedian(apart) < 0.003 * max(exact.capture.width_px, exact.capture.height_px)
 
 
 def test_failed_batch_fails_its_callers_and_no_later_one():
@@ -128,7 +143,7 @@ def test_wrong_or_absent_weights_are_refused_and_not_cached(content, words, pip,
 def test_full_cache_needs_no_download(pose_service, pip):
     pose_service.load()
     pip(None)
-    assert len(list(store.prepare(cache_dir()).glob("*.onnx"))) == 4
+    assert store.HAND.file(store.prepare(cache_dir()), integer=True).is_file()
 
 
 def test_damaged_cache_says_what_to_delete(tmp_path):

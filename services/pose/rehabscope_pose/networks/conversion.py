@@ -146,8 +146,10 @@ class _Translation:
                 return self._emit("DepthToSpace", first, blocksize=block)
             case "PAD":
                 return self._emit("Pad", first, self._weights(inputs[1])[[0, 3, 1, 2]].T.ravel())
-            case "PRELU":
-                return self._emit("PRelu", first, self._weights(inputs[1]).reshape(-1, 1, 1))
+            case "PRELU":  # as a·x + (1 - a)·relu(x): ONNX Runtime's own PRelu takes half of the palm detector's time
+                slopes = self._weights(inputs[1]).reshape(-1, 1, 1, 1)
+                terms = ((first, slopes), (self._emit("Relu", first), 1 - slopes))
+                return self._emit("Add", *(self._emit("Conv", *term, group=len(slopes)) for term in terms))
             case "MEAN":
                 return self._emit("Flatten", self._emit("GlobalAveragePool", first))
             case "LOGISTIC":

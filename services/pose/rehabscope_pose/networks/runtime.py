@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 
 from rehabscope.errors import BadRequest, NotSetUp
@@ -22,6 +23,8 @@ Network: TypeAlias = Callable[[Pixels], list[Floats]]
 """From one picture to the graph's outputs, in the order of `Graph.outputs`."""
 
 GPU_BATCH = 16
+# Without these instructions (AVX-512 VNNI and AVX-VNNI), 8-bit sums either overflow or are slower than floats.
+_HAS_VNNI = cv2.checkHardwareSupport(23) or cv2.checkHardwareSupport(28)
 _PROVIDERS = {
     "cpu": ("CPUExecutionProvider", {}),
     # The default search tunes anew for every batch size, and TF32 keeps only ten bits.
@@ -47,9 +50,8 @@ def load(folder: Path, graph: Graph, device: str) -> Network:
     if device == "cuda":
         onnxruntime.preload_dlls()
     try:
-        session = onnxruntime.InferenceSession(
-            folder / f"{graph.name}.onnx", options, providers=[_PROVIDERS[device]], enable_fallback=False
-        )
+        file = graph.file(folder, integer=device == "cpu" and _HAS_VNNI)
+        session = onnxruntime.InferenceSession(file, options, providers=[_PROVIDERS[device]], enable_fallback=False)
     except Exception as error:  # its errors share no base class
         damaged = f"The cached network {graph.name} is damaged. Delete {folder} and run again."
         raise NotSetUp(_NO_CUDA if device == "cuda" else damaged) from error

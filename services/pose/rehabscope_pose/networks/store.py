@@ -8,11 +8,19 @@ from rehabscope.errors import NotSetUp
 _FOLDER = "networks-1"  # the number changes whenever the conversion's output does
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Graph:
     name: str
     outputs: dict[str, str]  # our name: the TensorFlow Lite tensor's
     darkest: float = 0.0  # the input value for black
+
+    @property
+    def calibration(self) -> Path:
+        """Where a network has one, it also comes with 8-bit middle layers. benchmarks/calibration.py writes it."""
+        return Path(__file__).with_name(f"{self.name}.npz")
+
+    def file(self, folder: Path, integer: bool = False) -> Path:
+        return folder / f"{self.name}{'.int8' if integer and self.calibration.exists() else ''}.onnx"
 
 
 _BOXES = {"boxes": "Identity", "scores": "Identity_1"}
@@ -43,14 +51,16 @@ def prepare(cache: Path) -> Path:
 
 
 def _absent(folder: Path) -> list[Graph]:
-    return [graph for graph in _GRAPHS if not (folder / f"{graph.name}.onnx").is_file()]
+    return [graph for graph in _GRAPHS if not (graph.file(folder).is_file() and graph.file(folder, True).is_file())]
 
 
 def _fill(folder: Path) -> None:
+    import numpy as np
     from filelock import FileLock
 
     from rehabscope.weights import fetch
     from rehabscope_pose.networks.conversion import to_onnx
+    from rehabscope_pose.networks.quantisation import quantised
 
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
@@ -58,6 +68,10 @@ def _fill(folder: Path) -> None:
             return
         sources = fetch(graph.name for graph in graphs)
         for graph in graphs:
-            unfinished = folder / f"{graph.name}.part"
-            unfinished.write_bytes(to_onnx(sources[graph.name], graph.outputs, graph.darkest).SerializeToString())
-            unfinished.replace(unfinished.with_suffix(".onnx"))
+            models = {False: to_onnx(sources[graph.name], graph.outputs, graph.darkest)}
+            if graph.calibration.exists():
+                models[True] = quantised(models[False], dict(np.load(graph.calibration)))
+            for integer, model in models.items():
+                unfinished = folder / f"{graph.name}.part"
+                unfinished.write_bytes(model.SerializeToString())
+                unfinished.replace(graph.file(folder, integer))
