@@ -4,7 +4,7 @@ A joint lies somewhere on the ray through its image point, so only its depth is 
 and the bone lengths are found by least squares over five kinds of evidence:
 
 - a bone keeps its length, so the shorter it looks, the more it points along the line of sight;
-- the network's depth, which is too shallow to measure with, but tells towards from away;
+- each bone's likely slope, which is too rough to measure with, but tells towards from away;
 - elbows and knees fold only so far;
 - depth changes smoothly;
 - a foot that is still in the picture is still.
@@ -15,15 +15,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from rehabscope.geometry import angle_between, dot, length, unit
+from rehabscope.geometry import dot, length, unit
 from rehabscope.joints import LIMBS
 from rehabscope.motion import Floats
 from rehabscope.series import bridged, difference_penalty, lowpass, median
 from rehabscope_signal.skeleton import ENDS, GIVE_M, KINDS, SPANS, STARTS, TYPICAL_M, bones, columns
+from rehabscope_signal.slopes import Slopes
 
-# Standard deviations. The first two are BlazePose's errors against motion capture.
+# Standard deviations. The first is BlazePose's error against motion capture.
 POINT_M = 0.014
-_HINT_M = 0.06
 _UNSEEN_POINT_M = 0.08
 _PROPORTION = 0.12  # of a bone's length about the typical one
 _DISTANCE_M = 0.25
@@ -36,15 +36,14 @@ _LIMIT_M = 0.01
 _CAMERA_DISTANCE_M = 2.8
 _MOST_FLEXION_DEG = 155.0  # the normal limit is 150° at the elbow, and a little less at the knee
 _STILL_M_S = 0.12
-_UNBIASED_FLEXION_DEG = 45.0
 _STEPS = 6
 _DAMPING = 1 / 0.1**2  # keeps a step to about 10 cm
 _FRAMES_FOR_LENGTHS = 240
 _WINDOW, _OVERLAP = 1000, 60  # frames solved at once, which bounds the memory
 _JOINTS = len(LIMBS)
 _HINGES = np.array([bones("upper_arm", "thigh"), bones("forearm", "shank")])
-_SMOOTHED = np.eye(_JOINTS)[ENDS] - np.eye(_JOINTS)[STARTS]
-_SMOOTHED = _SMOOTHED.T @ _SMOOTHED + np.full((_JOINTS, _JOINTS), 1 / _JOINTS)  # each bone, and the whole body
+_DIFFERENCES = np.eye(_JOINTS)[ENDS] - np.eye(_JOINTS)[STARTS]
+_SMOOTHED = _DIFFERENCES.T @ _DIFFERENCES + np.full((_JOINTS, _JOINTS), 1 / _JOINTS)  # each bone, and the whole body
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,8 @@ class Fit:
 class _Evidence:
     rays: Floats  # (frames, 12, 3), with z = 1
     sight: Floats  # (frames, 3): the direction of the person from the camera
-    slopes: Floats  # (frames, bones): the hinted share of each bone that lies along the line of sight
+    slopes: Floats  # (frames, bones): the likely share of each bone that lies along the line of sight
+    slope_spread: Floats  # (frames, bones)
     point_m: Floats  # (frames, 12)
     distance: Floats  # (frames,)
     planted: Floats  # (frames, 12), from 0 to 1
@@ -67,10 +67,10 @@ class _Evidence:
         return replace(self, **{name: values[frames] for name, values in vars(self).items()})
 
 
-def fit_body(pixels: Floats, hints: Floats, seen: Floats, rate_hz: float) -> Fit:
-    """Fit one scene. `hints` are rough 3D positions, and `seen` says from 0 to 1 how plainly each joint shows."""
+def fit_body(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> Fit:
+    """Fit one scene. `seen` says from 0 to 1 how plainly each joint shows."""
     present = np.isfinite(pixels[..., 0])
-    evidence, depths = _gather(bridged(pixels), bridged(hints), np.where(present, seen, 0), rate_hz)
+    evidence, depths = _gather(bridged(pixels), slopes, np.where(present, seen, 0), rate_hz)
     usable = np.flatnonzero(present.any(axis=1))
     sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _FRAMES_FOR_LENGTHS)).astype(int)]
     lengths = _fit_lengths(evidence.at(sample), depths[sample])
@@ -84,11 +84,12 @@ def fit_body(pixels: Floats, hints: Floats, seen: Floats, rate_hz: float) -> Fit
     return Fit(positions, spread, evidence.point_m)
 
 
-def _gather(pixels: Floats, hints: Floats, seen: Floats, rate_hz: float) -> tuple[_Evidence, Floats]:
+def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tuple[_Evidence, Floats]:
     """The evidence, and the depths to start from."""
-    hinted, drawn = hints[:, ENDS] - hints[:, STARTS], pixels[:, ENDS] - pixels[:, STARTS]
+    drawn, deep = pixels[:, ENDS] - pixels[:, STARTS], slopes.likely * TYPICAL_M[KINDS]
+    across = np.sqrt(TYPICAL_M[KINDS] ** 2 - deep**2)
     trust = seen[:, ENDS] * seen[:, STARTS] + 1e-3
-    px_per_m = (trust * length(drawn)).sum(axis=1) / np.maximum((trust * length(hinted[..., :2])).sum(axis=1), 1e-9)
+    px_per_m = (trust * length(drawn)).sum(axis=1) / np.maximum((trust * across).sum(axis=1), 1e-9)
     px_per_m = np.maximum(px_per_m, 1e-3)
     usual = median(px_per_m)
     distance = _CAMERA_DISTANCE_M * lowpass(usual / px_per_m, rate_hz, 0.5).clip(0.3, 3)
@@ -103,23 +104,14 @@ def _gather(pixels: Floats, hints: Floats, seen: Floats, rate_hz: float) -> tupl
     evidence = _Evidence(
         rays=rays,
         sight=unit(rays[:, columns("shoulder", "hip")].mean(axis=1)),
-        slopes=_hinted_slopes(hinted),
+        slopes=slopes.likely,
+        slope_spread=slopes.spread,
         point_m=_UNSEEN_POINT_M + (POINT_M - _UNSEEN_POINT_M) * seen,
         distance=distance,
         planted=planted,
     )
-    return evidence, distance[:, None] + hints[..., 2] - hints[:, columns("hip"), 2].mean(axis=1, keepdims=True)
-
-
-def _hinted_slopes(hinted: Floats) -> Floats:
-    """The network leans towards a typical pose, and so bends a straight limb in depth by 15 to 25°. Undo that."""
-    tilt = np.arcsin(unit(hinted)[..., 2].clip(-1, 1))
-    upper, lower = _HINGES
-    flexion = angle_between(hinted[:, upper], hinted[:, lower])
-    excess = (tilt[:, lower] - tilt[:, upper]) * (1 - flexion / _UNBIASED_FLEXION_DEG).clip(0)
-    tilt[:, upper] += excess / 2
-    tilt[:, lower] -= excess / 2
-    return np.sin(tilt)
+    depths = deep @ np.linalg.pinv(_DIFFERENCES).T
+    return evidence, distance[:, None] + depths - depths[:, columns("hip")].mean(axis=1, keepdims=True)
 
 
 def _residuals(evidence: _Evidence, depths: Floats, lengths: Floats) -> tuple[Floats, Floats]:
@@ -144,7 +136,7 @@ def _residuals(evidence: _Evidence, depths: Floats, lengths: Floats) -> tuple[Fl
 
     sight = np.broadcast_to(evidence.sight[:, None], bone.shape)
     error = dot(bone, sight) - evidence.slopes * lengths[KINDS]
-    add(count + each, error, sight, (STARTS, ENDS), np.hypot(_HINT_M, blur))
+    add(count + each, error, sight, (STARTS, ENDS), np.hypot(evidence.slope_spread * TYPICAL_M[KINDS], blur))
 
     upper, lower = lengths[KINDS[_HINGES]]
     nearest = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(np.radians(_MOST_FLEXION_DEG)))

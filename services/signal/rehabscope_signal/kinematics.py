@@ -13,10 +13,10 @@ from rehabscope.motion import Floats, Kinematics, Track
 from rehabscope.series import median
 from rehabscope_signal.body_angles import body_angles, camera_bearing
 from rehabscope_signal.cleaning import cleaned, points_of, scenes
-from rehabscope_signal.depth_guess import guess_positions
 from rehabscope_signal.fit import fit_body
 from rehabscope_signal.hand_angles import hand_angles
 from rehabscope_signal.skeleton import columns
+from rehabscope_signal.slopes import bone_slopes
 from rehabscope_signal.uncertainty import MOST_DEG, angle_uncertainty
 from rehabscope_signal.visibility import SEEN, plainness
 
@@ -28,6 +28,7 @@ _SENSOR_POINT_M = 0.015  # between skin markers' joint centres and a depth camer
 # Assumed, not measured: no motion capture of hands was at hand. Closure is a sum of three angles.
 _HAND_UNCERTAINTY_DEG = {"wrist_flexion": 15.0, "forearm_rotation": 15.0, "finger_closure": 20.0}
 _PALM_M = 0.09
+_DRAWN = (*LIMBS, "nose")
 _HIPS_SEEN = 0.5  # in fewer frames than this they are left out, so that the trunk's axis does not come and go
 
 
@@ -84,21 +85,15 @@ def _from_one_camera(track: Track, plain: Floats, rate_hz: float) -> tuple[Float
     frames, count = len(track.times), len(LIMBS)
     positions = np.full((frames, len(track.joints), 3), np.nan, np.float32)
     point_m, depth_spread = np.zeros((frames, count)), np.zeros((frames, count, count), np.float32)
-    nose = points_of(track.select(["nose"]))[:, 0]
+    drawn = points_of(replace(track, pixels=np.where(plain[..., None] >= SEEN, track.pixels, np.nan)).select(_DRAWN))
     for scene in scenes(track):
         pixels = track.pixels[scene, :count].astype(float)
         if (np.isfinite(pixels[..., 0]).sum(axis=1) >= 3).sum() < _FEWEST_FRAMES:
             continue
-        hinted = track.positions is not None and np.isfinite(track.positions[scene, :count]).any()
-        hints = track.positions[scene, :count] if track.positions is not None and hinted else None
-        fit = fit_body(
-            pixels, guess_positions(pixels, nose[scene]) if hints is None else hints, plain[scene, :count], rate_hz
-        )
-        positions[scene, :count], point_m[scene], depth_spread[scene] = (
-            fit.positions,
-            fit.point_spread,
-            fit.depth_spread,
-        )
+        hints = None if track.positions is None else track.positions[scene, :count]
+        fit = fit_body(pixels, bone_slopes(drawn[scene], hints), plain[scene, :count], rate_hz)
+        positions[scene, :count] = fit.positions
+        point_m[scene], depth_spread[scene] = fit.point_spread, fit.depth_spread
 
     for side in SIDES:  # a hand keeps its own shape, and hangs on the fitted wrist
         if hand(side)[0] in track.joints:

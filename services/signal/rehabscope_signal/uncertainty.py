@@ -14,6 +14,9 @@ from rehabscope_signal.skeleton import columns
 MOST_DEG = 20.0
 """An angle with a larger standard deviation is left empty."""
 
+# The fit takes its evidence to be independent, and the lens and the build to be known. This much more brings
+# two thirds of the errors on projected motion capture within one standard deviation.
+_UNMODELLED_DEG = 4.0
 _RATE_HZ = 5.0  # uncertainty follows the posture, so it is worked out this often and interpolated
 _FRAMES_AT_ONCE = 200
 # Joints that share no angle's segment can be moved together.
@@ -29,7 +32,7 @@ _TOGETHER = [
 
 
 def angle_uncertainty(limbs: Floats, point_m: Floats, depth_spread: Floats | None, rate_hz: float) -> dict[str, Floats]:
-    """`point_m` is each joint's own error. With `depth_spread`, from a fit, it applies across the line of sight only."""
+    """`point_m` is each joint's own error. Given a fit's `depth_spread`, it applies across the line of sight only."""
     every = np.arange(len(limbs))
     chosen = every[:: max(int(rate_hz / _RATE_HZ), 1)]
     pieces = []
@@ -50,6 +53,7 @@ def angle_uncertainty(limbs: Floats, point_m: Floats, depth_spread: Floats | Non
     result = {}
     for name in pieces[0]:
         values = np.concatenate([piece[name] for piece in pieces])
+        values = values if depth_spread is None else np.hypot(values, _UNMODELLED_DEG)
         known = np.isfinite(values)
         result[name] = np.interp(every, chosen[known], values[known]) if known.any() else np.full(len(every), np.nan)
     return result

@@ -1,0 +1,28 @@
+"""How far each bone points along the line of sight, before any fit: the pose network's depth, joined with the prior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rehabscope.geometry import unit
+from rehabscope.motion import Floats
+from rehabscope_signal.posture_prior import likely_slopes
+from rehabscope_signal.skeleton import ENDS, KINDS, STARTS, TYPICAL_M
+
+_HINT_M = 0.10  # the error of BlazePose's depth along a bone: its root mean square on the four balance views
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    likely: Floats  # (frames, bones): the sine of each bone's tilt out of the picture's plane, positive away
+    spread: Floats  # its standard deviation
+
+
+def bone_slopes(pixels: Floats, hints: Floats | None) -> Slopes:
+    """`pixels` has the limbs and the nose, where seen. `hints` are a network's rough 3D positions of the limbs."""
+    prior, spread = likely_slopes(pixels)
+    if hints is None:
+        return Slopes(prior, spread)
+    hinted = unit(hints[:, ENDS] - hints[:, STARTS])[..., 2]
+    weight = np.where(np.isnan(hinted), 0, spread**2 / (spread**2 + (_HINT_M / TYPICAL_M[KINDS]) ** 2))
+    return Slopes(prior + weight * (np.nan_to_num(hinted) - prior), spread * np.sqrt(1 - weight))
