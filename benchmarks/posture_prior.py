@@ -11,13 +11,13 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from rehabscope import formats
-from rehabscope.geometry import dot, length, unit
+from rehabscope.geometry import unit
 from rehabscope.joints import LIMBS
 from rehabscope.motion import Floats
 from rehabscope.v1 import KeypointHints
 from rehabscope_signal.body_angles import trunk_axes
 from rehabscope_signal.posture_prior import WEIGHTS, drawing, mirrored
-from rehabscope_signal.skeleton import ENDS, KINDS, STARTS, TYPICAL_M, bones, columns
+from rehabscope_signal.skeleton import ENDS, KINDS, SLOPES, STARTS, TYPICAL_M, bones, columns
 
 PEOPLE = range(1, 8)  # of UI-PRMD's ten; accuracy.py tests on the rest
 WIDTH, ROUNDS, POSES, BATCH = 256, 100, 51_200, 256
@@ -48,6 +48,7 @@ def recorded() -> tuple[Floats, Floats]:
 def any_arm(count: int, outwards: int) -> Floats:
     """Anywhere within the joints' ranges, for the movements that nobody was recorded doing: (count, 2, 3)."""
     plane, raised, turned, bent = np.radians(random.uniform([-25, 0, -80, 0], [125, 170, 70, 145], (count, 4))).T
+    bent *= np.where(random.random(count) < 0.4, 0.12, 1)  # many exercises ask for a straight elbow
     swing = Rotation.from_rotvec(raised[:, None] * np.c_[-np.sin(plane), 0 * plane, -np.cos(plane)])
     forearm = np.c_[np.sin(bent) * np.sin(turned), np.cos(bent), -np.sin(bent) * np.cos(turned)]
     return np.asarray(np.stack([swing.apply([0, 1, 0]), swing.apply(forearm)], axis=1) * [outwards, 1, 1])
@@ -61,7 +62,7 @@ def bodies(markers: tuple[Floats, Floats], kinect: Floats) -> Floats:
         arm, leg, draw = ARMS[side::2], LEGS[side::2], random.random((POSES, 1, 1))
         others = [source[random.integers(len(source), size=POSES)] for source in (markers[0], kinect, markers[0])]
         sources = [others[0][:, arm], others[1][:, arm], any_arm(POSES, outwards)]
-        directions[:, arm] = np.select([draw < 0.3, draw < 0.55, draw < 0.8], sources, directions[:, arm])
+        directions[:, arm] = np.select([draw < 0.2, draw < 0.5, draw < 0.8], sources, directions[:, arm])
         directions[:, leg] = np.where(random.random(draw.shape) < 0.15, others[2][:, leg], directions[:, leg])
     sizes = (TYPICAL_M * random.normal(1, 0.06, (POSES, len(TYPICAL_M))))[:, KINDS, None]
     spans = unit(directions + random.normal(0, 0.05, directions.shape)) * sizes
@@ -81,20 +82,20 @@ def filmed(points: Floats) -> tuple[Floats, Floats]:
     turns[:, 1:] *= np.where(random.random((POSES, 1)) < 0.05, 12, 1)  # lying down, or filmed from above
     centred = points - points[:, columns("shoulder", "hip")].mean(axis=1, keepdims=True)
     seen = centred @ Rotation.from_euler("yxz", turns, degrees=True).as_matrix().transpose(0, 2, 1)
-    noisy = seen + random.normal(size=seen.shape) * random.uniform(0.008, 0.025, (POSES, 1, 1))
+    noisy = seen + random.standard_t(4, seen.shape) * random.uniform(0.007, 0.022, (POSES, 1, 1))
     pixels = noisy[..., :2] / (noisy[..., 2:] + random.uniform(2, 5, (POSES, 1, 1)))
     hidden = random.random(pixels.shape[:2]) < random.choice([0, 0.05, 0.2], (POSES, 1))
     cut = random.random(POSES)
     for part, share in (("ankle", 0.35), ("knee", 0.28), ("hip", 0.15)):
         hidden[:, columns(part)] |= cut[:, None] < share
-    spans = seen[:, ENDS] - seen[:, STARTS]
-    return drawing(np.where(hidden[..., None], np.nan, pixels)), dot(spans, np.array([0.0, 0, 1])) / length(spans)
+    slopes = unit(seen[:, ENDS] - seen[:, STARTS])[..., 2]
+    return drawing(np.where(hidden[..., None], np.nan, pixels)), slopes @ SLOPES.T
 
 
 def main() -> None:
     torch.manual_seed(0)
     markers, kinect = map(in_trunk, recorded())
-    sizes = [4 * (len(KINDS) + 1), WIDTH, WIDTH, WIDTH, 2 * len(KINDS)]
+    sizes = [4 * (len(KINDS) + 1), WIDTH, WIDTH, WIDTH, 2 * len(SLOPES)]
     layers = [torch.nn.Linear(*pair) for pair in pairwise(sizes)]
     network = torch.nn.Sequential(*(part for layer in layers for part in (layer, torch.nn.ReLU())))[:-1]
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)

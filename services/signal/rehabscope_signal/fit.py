@@ -19,7 +19,7 @@ from rehabscope.geometry import dot, length, unit
 from rehabscope.joints import LIMBS
 from rehabscope.motion import Floats
 from rehabscope.series import bridged, difference_penalty, lowpass, median
-from rehabscope_signal.skeleton import ENDS, GIVE_M, KINDS, SPANS, STARTS, TYPICAL_M, bones, columns
+from rehabscope_signal.skeleton import ENDS, GIVE_M, HINGES, KINDS, SLOPES, SPANS, STARTS, TYPICAL_M, columns
 from rehabscope_signal.slopes import Slopes
 
 # Standard deviations. The first is BlazePose's error against motion capture.
@@ -41,7 +41,6 @@ _DAMPING = 1 / 0.1**2  # keeps a step to about 10 cm
 _FRAMES_FOR_LENGTHS = 240
 _WINDOW, _OVERLAP = 1000, 60  # frames solved at once, which bounds the memory
 _JOINTS = len(LIMBS)
-_HINGES = np.array([bones("upper_arm", "thigh"), bones("forearm", "shank")])
 _DIFFERENCES = np.eye(_JOINTS)[ENDS] - np.eye(_JOINTS)[STARTS]
 _SMOOTHED = _DIFFERENCES.T @ _DIFFERENCES + np.full((_JOINTS, _JOINTS), 1 / _JOINTS)  # each bone, and the whole body
 
@@ -57,8 +56,8 @@ class Fit:
 class _Evidence:
     rays: Floats  # (frames, 12, 3), with z = 1
     sight: Floats  # (frames, 3): the direction of the person from the camera
-    slopes: Floats  # (frames, bones): the likely share of each bone that lies along the line of sight
-    slope_spread: Floats  # (frames, bones)
+    slopes: Floats  # (frames, SLOPES)
+    slope_spread: Floats
     point_m: Floats  # (frames, 12)
     distance: Floats  # (frames,)
     planted: Floats  # (frames, 12), from 0 to 1
@@ -86,7 +85,7 @@ def fit_body(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> Fi
 
 def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tuple[_Evidence, Floats]:
     """The evidence, and the depths to start from."""
-    drawn, deep = pixels[:, ENDS] - pixels[:, STARTS], slopes.likely * TYPICAL_M[KINDS]
+    drawn, deep = pixels[:, ENDS] - pixels[:, STARTS], slopes.likely[:, : len(KINDS)].clip(-1, 1) * TYPICAL_M[KINDS]
     across = np.sqrt(TYPICAL_M[KINDS] ** 2 - deep**2)
     trust = seen[:, ENDS] * seen[:, STARTS] + 1e-3
     px_per_m = (trust * length(drawn)).sum(axis=1) / np.maximum((trust * across).sum(axis=1), 1e-9)
@@ -117,43 +116,46 @@ def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tup
 def _residuals(evidence: _Evidence, depths: Floats, lengths: Floats) -> tuple[Floats, Floats]:
     """Each frame's errors in standard deviations, and their derivatives by the 12 depths and the lengths."""
     rays, points = evidence.rays, depths[..., None] * evidence.rays
-    count, each = len(KINDS), np.arange(len(KINDS))
-    errors = np.zeros((len(depths), 2 * count + _HINGES.shape[1] + 1))
-    slopes = np.zeros((*errors.shape, _JOINTS + len(SPANS)))
-    bone = points[:, ENDS] - points[:, STARTS]
-    direction = unit(bone)
+    bone, sizes = points[:, ENDS] - points[:, STARTS], lengths[KINDS]
     blur = np.hypot(evidence.point_m[:, ENDS], evidence.point_m[:, STARTS])
 
-    def add(rows: np.ndarray, error: Floats, along: Floats, ends: tuple[np.ndarray, np.ndarray], sd: Floats) -> Floats:
-        weight = 1 / sd / (1 + (error / sd / 2) ** 2) ** 0.25  # beyond two deviations the pull stops growing
-        errors[:, rows] = error * weight
-        slopes[:, rows, ends[0]] = -dot(along, rays[:, ends[0]]) * weight
-        slopes[:, rows, ends[1]] = dot(along, rays[:, ends[1]]) * weight
-        return np.asarray(weight)
+    def by_depths(along: Floats, starts: np.ndarray = STARTS, ends: np.ndarray = ENDS) -> Floats:
+        """How the part of each span that lies `along` a direction grows with the depths of its ends."""
+        each, result = np.arange(len(ends)), np.zeros((len(depths), len(ends), _JOINTS + len(SPANS)))
+        result[:, each, starts], result[:, each, ends] = -dot(along, rays[:, starts]), dot(along, rays[:, ends])
+        return result
 
-    weight = add(each, length(bone) - lengths[KINDS], direction, (STARTS, ENDS), np.hypot(blur, GIVE_M[KINDS]))
-    slopes[:, each, _JOINTS + KINDS] = -weight
+    stretch = by_depths(unit(bone))
+    stretch[:, np.arange(len(KINDS)), _JOINTS + KINDS] = -1
 
     sight = np.broadcast_to(evidence.sight[:, None], bone.shape)
-    error = dot(bone, sight) - evidence.slopes * lengths[KINDS]
-    add(count + each, error, sight, (STARTS, ENDS), np.hypot(evidence.slope_spread * TYPICAL_M[KINDS], blur))
+    slopes = (dot(bone, sight) / sizes) @ SLOPES.T
+    slope_spread = np.sqrt(evidence.slope_spread**2 + (blur / sizes) ** 2 @ SLOPES.T**2)
 
-    upper, lower = lengths[KINDS[_HINGES]]
+    upper, lower = sizes[HINGES]
     nearest = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(np.radians(_MOST_FLEXION_DEG)))
-    ends = STARTS[_HINGES[0]], ENDS[_HINGES[1]]
+    ends = STARTS[HINGES[0]], ENDS[HINGES[1]]
     reach = points[:, ends[1]] - points[:, ends[0]]
     shortfall = length(reach) - nearest
-    add(2 * count + np.arange(len(nearest)), shortfall, unit(reach), ends, np.where(shortfall < 0, _LIMIT_M, np.inf))
 
-    errors[:, -1] = (depths[:, columns("hip")].mean(axis=1) - evidence.distance) / _DISTANCE_M
-    slopes[:, -1, columns("hip")] = 0.5 / _DISTANCE_M
-    return errors, slopes
+    hips = np.isin(range(stretch.shape[2]), columns("hip")) / 2
+    away = (depths @ hips[:_JOINTS] - evidence.distance)[:, None]
+
+    terms = (  # the error, its derivatives, and its standard deviation
+        (length(bone) - sizes, stretch, np.hypot(blur, GIVE_M[KINDS])),
+        (slopes - evidence.slopes, (SLOPES / sizes) @ by_depths(sight), slope_spread),
+        (shortfall, by_depths(unit(reach), *ends), np.where(shortfall < 0, _LIMIT_M, np.inf)),
+        (away, np.broadcast_to(hips, (*away.shape, len(hips))), np.full(away.shape, _DISTANCE_M)),
+    )
+    errors, derivatives, spread = (np.concatenate(parts, axis=1) for parts in zip(*terms, strict=True))
+    weight = 1 / spread / (1 + (errors / spread / 2) ** 2) ** 0.25  # beyond two deviations the pull stops growing
+    return errors * weight, derivatives * weight[..., None]
 
 
 def _normal_equations(evidence: _Evidence, depths: Floats, lengths: Floats) -> tuple[Floats, Floats]:
-    errors, slopes = _residuals(evidence, depths, lengths)
-    transposed = slopes.transpose(0, 2, 1)
-    return transposed @ slopes, (transposed @ errors[..., None])[..., 0]
+    errors, derivatives = _residuals(evidence, depths, lengths)
+    transposed = derivatives.transpose(0, 2, 1)
+    return transposed @ derivatives, (transposed @ errors[..., None])[..., 0]
 
 
 def _fit_lengths(evidence: _Evidence, depths: Floats) -> Floats:

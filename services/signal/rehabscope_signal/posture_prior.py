@@ -11,16 +11,16 @@ import numpy as np
 
 from rehabscope.geometry import length
 from rehabscope.motion import Floats
-from rehabscope_signal.skeleton import ENDS, KINDS, STARTS, TYPICAL_M, columns
+from rehabscope_signal.skeleton import ENDS, KINDS, SLOPES, STARTS, TYPICAL_M, columns
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
 _NECK_M = 0.2
 _ACROSS = np.flatnonzero(STARTS ^ 1 == ENDS)  # from one side to the other, so a mirror turns them round
-_OTHER_BONE = [bone if bone in _ACROSS else bone ^ 1 for bone in range(len(KINDS))]
+_OTHER_BONE = [bone if bone in _ACROSS else bone ^ 1 for bone in range(len(SLOPES))]
 
 
 def likely_slopes(pixels: Floats) -> tuple[Floats, Floats]:
-    """The share of each bone that lies along the line of sight, and its standard deviation: (frames, bones) each.
+    """Each of `SLOPES` in each frame, and its standard deviation.
 
     `pixels` has the limbs and then the nose, with NaN for what is not seen. A pose and its mirror image get
     the same answer, so the prior favours no side.
@@ -29,7 +29,7 @@ def likely_slopes(pixels: Floats) -> tuple[Floats, Floats]:
     answers[1] = answers[1][..., _OTHER_BONE]
     answers[1][:, 0, _ACROSS] *= -1
     slopes, log_spread = np.mean(answers, axis=0).transpose(1, 0, 2)
-    return slopes.clip(-1, 1), np.exp(log_spread)
+    return slopes, np.exp(log_spread)
 
 
 def drawing(pixels: Floats) -> Floats:

@@ -44,3 +44,10 @@ def columns(*parts: str) -> list[int]:
 
 def bones(*kinds: str) -> list[int]:
     return [bone for kind in kinds for bone in np.flatnonzero(list(SPANS).index(kind) == KINDS).tolist()]
+
+
+HINGES = np.array([bones("upper_arm", "thigh"), bones("forearm", "shank")])
+"""The bones above and below each elbow and knee."""
+SLOPES = np.vstack([np.eye(len(KINDS)), np.eye(len(KINDS))[HINGES[1]] - np.eye(len(KINDS))[HINGES[0]]])
+"""From the bones' slopes to those and their differences at the hinges. A limb that looks straight may slope by
+any amount, but its two bones probably slope alike."""

@@ -7,14 +7,14 @@ import numpy as np
 from rehabscope.geometry import unit
 from rehabscope.motion import Floats
 from rehabscope_signal.posture_prior import likely_slopes
-from rehabscope_signal.skeleton import ENDS, KINDS, STARTS, TYPICAL_M
+from rehabscope_signal.skeleton import ENDS, KINDS, SLOPES, STARTS, TYPICAL_M
 
 _HINT_M = 0.10  # the error of BlazePose's depth along a bone: its root mean square on the four balance views
 
 
 @dataclass(frozen=True, eq=False)
 class Slopes:
-    likely: Floats  # (frames, bones): the sine of each bone's tilt out of the picture's plane, positive away
+    likely: Floats  # (frames, SLOPES). A bone's slope is the sine of its tilt out of the picture, positive away
     spread: Floats  # its standard deviation
 
 
@@ -24,5 +24,6 @@ def bone_slopes(pixels: Floats, hints: Floats | None) -> Slopes:
     if hints is None:
         return Slopes(prior, spread)
     hinted = unit(hints[:, ENDS] - hints[:, STARTS])[..., 2]
-    weight = np.where(np.isnan(hinted), 0, spread**2 / (spread**2 + (_HINT_M / TYPICAL_M[KINDS]) ** 2))
+    hinted = np.where(np.isnan(hinted) @ (SLOPES.T != 0), np.nan, np.nan_to_num(hinted) @ SLOPES.T)
+    weight = np.where(np.isnan(hinted), 0, spread**2 / (spread**2 + SLOPES**2 @ (_HINT_M / TYPICAL_M[KINDS]) ** 2))
     return Slopes(prior + weight * (np.nan_to_num(hinted) - prior), spread * np.sqrt(1 - weight))
