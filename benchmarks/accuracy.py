@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+
 import peer
 import references
 from references import Reference
-
 from rehabscope.joints import BLAZEPOSE, LIMBS, both
 from rehabscope.motion import Floats, Kinematics, Track
 from rehabscope.series import lowpass

@@ -13,8 +13,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import onnx
-from references import video
 
+from references import video
 from rehabscope.motion import Floats
 from rehabscope.settings import cache_dir
 from rehabscope_pose.following import follow
@@ -31,7 +31,7 @@ SEEN = (
 UNSEEN = ("squat_oblique", "sit_to_stand_side_10bit", "phone_hevc_rotated_person", "fist_open_close_fast_left")
 # The layers that become integers, by their place in the graph. The first few are too narrow to gain, and the
 # heads need their precision. Then the side of the picture, and the points that are compared.
-NETWORKS = {store.BODY: (range(7,95), 256, np.r_[11:17, 23:29]), store.HAND: (range(7,91), 224, np.r_[:21])}
+NETWORKS = {store.BODY: (range(7, 95), 256, np.r_[11:17, 23:29]), store.HAND: (range(7, 91), 224, np.r_[:21])}
 FOLDER = store.prepare(cache_dir())
 
 
@@ -85,7 +85,9 @@ def points(network: runtime.Network, graph: store.Graph, pictures: Sequence[Pixe
 
 def main() -> None:
     seen, unseen = crops(SEEN), crops(UNSEEN)
-    print("| Network | Float, ms | 8-bit, ms | Points move, px | A crop 1 px aside moves them, px |\n" + "|---" * 5 + "|")
+    print(
+        "| Network | Float, ms | 8-bit, ms | Points move, px | A crop 1 px aside moves them, px |\n" + "|---" * 5 + "|"
+    )
     for graph, (places, *_) in NETWORKS.items():
         model, pictures = onnx.load(graph.file(FOLDER)), unseen[graph]
         calibration = calibrate(model, places, list(varied(seen[graph])))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import av
 import numpy as np
-from references import video
 
+from references import video
 from rehabscope.exercises import typical
 from rehabscope.joints import SIDES
 from rehabscope.v1 import Exercise, MeasureOptions, Set, TrackOptions
@@ -42,9 +42,9 @@ def mirror_image(source: Path, path: Path) -> Path:
             picture = np.fliplr(np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90))
             if stream is None:
                 stream = copy.add_stream("libx264", None, {"preset": "ultrafast", "crf": "14"})
-                stream.height, stream.width = picture.shape[:2]
+                stream.cctx.height, stream.cctx.width = picture.shape[:2]
                 stream.cctx.time_base = frame.time_base
-            flipped = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
+            flipped = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture, np.uint8), format="rgb24")
             flipped.pts, flipped.time_base = frame.pts, frame.time_base
             copy.mux(stream.encode(flipped))
         assert stream
@@ -70,7 +70,9 @@ def largest_change(one: Set, other: Set, swapped: bool) -> str:
 
 def main() -> None:
     exercises = {exercise.id: exercise for exercise in suite.catalogue().exercises}
-    print("| Clip | Peaks | Counted | Every frame | Its range moves | Mirrored | Its range moves |\n" + "|---" * 7 + "|")
+    print(
+        "| Clip | Peaks | Counted | Every frame | Its range moves | Mirrored | Its range moves |\n" + "|---" * 7 + "|"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for name, (exercise, count) in CLIPS.items():
             plain, every = (segmented(video(name), exercises[exercise], every) for every in (False, True))

@@ -6,10 +6,10 @@ Each limb may be taken from another pose, so that the prior cannot learn that th
 from itertools import pairwise
 
 import numpy as np
-import references
 import torch
 from scipy.spatial.transform import Rotation
 
+import references
 from rehabscope import formats
 from rehabscope.geometry import unit
 from rehabscope.joints import LIMBS
@@ -20,7 +20,7 @@ from rehabscope_signal.posture_prior import WEIGHTS, drawing, mirrored
 from rehabscope_signal.skeleton import ENDS, KINDS, SLOPES, STARTS, TYPICAL_M, bones, columns
 
 PEOPLE = range(1, 8)  # of UI-PRMD's ten; accuracy.py tests on the rest
-WIDTH, ROUNDS, POSES, BATCH = 256, 100, 51_200, 256
+WIDTH, ROUNDS, POSES, BATCH = 256, 250, 51_200, 256
 ARMS, LEGS = bones("upper_arm", "forearm"), bones("thigh", "shank")
 random = np.random.default_rng(0)
 
@@ -102,14 +102,14 @@ def main() -> None:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=ROUNDS * POSES // BATCH, pct_start=0.1)
     for number in range(1, ROUNDS + 1):
         inputs, slopes = (torch.tensor(a, dtype=torch.float32) for a in filmed(bodies(markers, kinect[0])))
-        for batch, true in zip(inputs.split(BATCH), slopes.split(BATCH), strict=True):
+        for batch, true in zip(torch.split(inputs, BATCH), torch.split(slopes, BATCH), strict=True):
             guess, log_spread = network(batch).chunk(2, dim=1)
             error = (guess - true).abs()
             optimiser.zero_grad()
             (2**0.5 * error / log_spread.exp() + log_spread).mean().backward()  # Laplace's likelihood
             optimiser.step()
             schedule.step()
-        if number % 20 == 0:
+        if number % 50 == 0:
             print(f"Round {number} of {ROUNDS}: slopes are out by {error.mean():.3f}")
     np.savez(WEIGHTS, *(torch.vstack([layer.weight.T, layer.bias]).detach().half().numpy() for layer in layers))
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import median
 
 import av
+
 import peer
 from references import video
-
 from rehabscope.cores import allowed_cores
 
 ROUNDS = 3

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from references import unpacked, video
 
+from references import unpacked, video
 from rehabscope.errors import RehabscopeError
 from rehabscope.plugin import Performance
 from rehabscope.v1 import MeasureOptions, Recording, Set, TrackOptions
@@ -72,9 +72,8 @@ def main() -> None:
         gaps = [abs(d.left - d.right) / (1 if kind == "held" else max(d.left, d.right) / 100) for d in group]
         spread = " | ".join(f"{gap:.0f}{'°' if kind == 'held' else '%'}" for gap in np.quantile(gaps, [0.5, 0.95, 1]))
         labels = [difference.label for difference in group]
-        print(
-            f"| {source} | {kind} | {len(group)} | {spread} | {labels.count('borderline')} | {labels.count('abnormal')} |"
-        )
+        flagged = f"{labels.count('borderline')} | {labels.count('abnormal')}"
+        print(f"| {source} | {kind} | {len(group)} | {spread} | {flagged} |")
 
 
 if __name__ == "__main__":

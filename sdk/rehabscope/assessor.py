@@ -101,7 +101,7 @@ def about_recording(number: int) -> Iterator[None]:
 
 
 def to_json(message: Message) -> str:
-    """With the proto's own field names, and with zeros. Keys are sorted, since a map's order changes from run to run."""
+    """With the proto's own field names, and with zeros. Keys are sorted, since a map's order is not fixed."""
     return json_format.MessageToJson(
         message,
         preserving_proto_field_name=True,

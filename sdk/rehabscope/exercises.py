@@ -1,7 +1,7 @@
 """Checks on exercises and the words that go with them, and the typical values of a set."""
 
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean, median
 
 from rehabscope.angles import JOINTS_OF
 from rehabscope.errors import BadRequest
@@ -43,11 +43,17 @@ def whole_repetitions(exercise_set: Set, side: str) -> list[Repetition]:
 
 
 def typical(exercise_set: Set, side: str, code: str, angle: str = "") -> Measure | None:
-    """The median of a measure over one side's whole repetitions; None unless half of them have it."""
+    """The mean of the middle half of a measure over one side's whole repetitions; None unless half have it."""
     whole = whole_repetitions(exercise_set, side)
     found = [m for repetition in whole for m in repetition.measures if (m.code, m.angle) == (code, angle)]
     if not found or 2 * len(found) < len(whole):
         return None
     spreads = [measure.uncertainty for measure in found if measure.HasField("uncertainty")]
-    value, uncertainty = median(measure.value for measure in found), median(spreads) if spreads else None
+    value, uncertainty = _middle_mean([measure.value for measure in found]), median(spreads) if spreads else None
     return Measure(code=code, angle=angle, value=value, unit=found[0].unit, uncertainty=uncertainty)
+
+
+def _middle_mean(values: list[float]) -> float:
+    """It ignores a stray repetition as the median does, and moves less with the noise of the others."""
+    outer = (len(values) + 1) // 4
+    return fmean(sorted(values)[outer : len(values) - outer])

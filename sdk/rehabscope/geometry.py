@@ -24,7 +24,7 @@ def across(vector: Floats, axis: Floats) -> Floats:
 
 def angle_between(a: Floats, b: Floats) -> Floats:
     """In degrees, from 0 to 180."""
-    return np.degrees(np.arccos(dot(unit(a), unit(b)).clip(-1, 1)))
+    return np.asarray(np.degrees(np.arccos(dot(unit(a), unit(b)).clip(-1, 1))))
 
 
 def bearing(vector: Floats, zero: Floats, ninety: Floats) -> Floats:

@@ -1,6 +1,9 @@
 """Joins the people found frame by frame into one track for each person."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,7 +26,7 @@ _LEAST_SIGHTINGS = 0.1  # a track with less than this share of the longest one's
 _MOST_PEOPLE = 32  # remembered at once, and returned: it bounds both time and memory
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Sighting:
     """One person in one frame."""
 
@@ -41,37 +44,54 @@ class _Person:
     size: float
     colours: Floats | None
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
-    seen: dict[int, Sighting] = field(default_factory=dict)
+    # Packed, because the objects of a long recording's sightings would take three times the room.
+    frames: array[int] = field(default_factory=lambda: array("q"))
+    rows: bytearray = field(default_factory=bytearray)  # for each joint: 2 pixels, confidence, 3 metres
 
 
-def link(capture: Capture, joints: Sequence[str], times: Floats, frames: Sequence[Sequence[Sighting]]) -> list[Track]:
-    """One track for each person, in order of first appearance and then from left to right."""
-    columns = np.array([joints.index(name) if name in joints else -1 for name in _ANCHORS])
-    everyone: list[_Person] = []
-    recent: list[_Person] = []
-    cuts_passed = np.searchsorted(capture.cuts_s, times, side="right")
-    for frame, sightings in enumerate(frames):
-        time, scene, found = float(times[frame]), int(cuts_passed[frame]), []
+class Linker:
+    """Is given each frame's sightings in turn."""
+
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._joints, self._frame = tuple(joints), -1
+        self._columns = np.array([joints.index(name) if name in joints else -1 for name in _ANCHORS])
+        self._everyone: list[_Person] = []
+        self._recent: list[_Person] = []
+
+    def add(self, time: float, scene: int, sightings: Sequence[Sighting]) -> None:
+        """`scene` is the number of cuts so far."""
+        self._frame += 1
+        found = []
         for sighting in sightings:
-            anchors = np.where(columns[:, None] < 0, np.nan, sighting.pixels[columns])
+            anchors = np.where(self._columns[:, None] < 0, np.nan, sighting.pixels[self._columns])
             if size := _size(anchors):
-                found.append(_Person(time, scene, anchors, size, sighting.colours, seen={frame: sighting}))
+                found.append(_Person(time, scene, anchors, size, sighting.colours))
+                found[-1].frames.append(self._frame)
+                found[-1].rows += _packed(sighting)
         found.sort(key=lambda new: np.nanmean(new.anchors[:, 0]))
-        pairs = [
-            (_difference(old, new), old, new) for old in recent for new in found
-        ]
+        pairs = [(_difference(old, new), old, new) for old in self._recent for new in found]
         # Of two who fit, the one with the longer history wins: a stray sighting must not split a track.
-        pairs.sort(key=lambda pair: pair[0] + 1 / len(pair[1].seen) ** 0.5)
+        pairs.sort(key=lambda pair: pair[0] + 1 / len(pair[1].frames) ** 0.5)
         for difference, old, new in pairs:
-            if difference < 1 and new in found and frame not in old.seen:
+            if difference < 1 and new in found and old.frames[-1] != self._frame:
                 _extend(old, new)
                 found.remove(new)
-        everyone += found
-        recent = sorted(recent + found, key=lambda person: person.time)[-_MOST_PEOPLE:]
-    least = _LEAST_SIGHTINGS * max((len(person.seen) for person in everyone), default=0)
-    most_seen = set(sorted(everyone, key=lambda person: -len(person.seen))[:_MOST_PEOPLE])
-    kept = [person for person in everyone if person in most_seen and len(person.seen) >= least]
-    return [_track(capture, joints, times, person.seen) for person in kept]
+        self._everyone += found
+        self._recent = sorted(self._recent + found, key=lambda person: person.time)[-_MOST_PEOPLE:]
+
+    def tracks(self, capture: Capture, times: Floats) -> list[Track]:
+        """One for each person, in order of first appearance and then from left to right."""
+        least = _LEAST_SIGHTINGS * max((len(person.frames) for person in self._everyone), default=0)
+        most_seen = set(sorted(self._everyone, key=lambda person: -len(person.frames))[:_MOST_PEOPLE])
+        kept = [person for person in self._everyone if person in most_seen and len(person.frames) >= least]
+        return [_track(capture, self._joints, times, person) for person in kept]
+
+
+def link(capture: Capture, joints: Sequence[str], times: Floats, frames: Iterable[Sequence[Sighting]]) -> list[Track]:
+    linker, scenes = Linker(joints), np.searchsorted(capture.cuts_s, times, side="right")
+    for time, scene, sightings in zip(times.tolist(), scenes.tolist(), frames, strict=False):
+        linker.add(time, scene, sightings)
+    return linker.tracks(capture, times)
 
 
 def _size(anchors: Floats) -> float:
@@ -111,18 +131,20 @@ def _extend(old: _Person, new: _Person) -> None:
     if new.scene != old.scene:  # the camera has moved, not the person
         old.scene, old.size, old.velocity = new.scene, new.size, new.velocity
     if old.colours is not None and new.colours is not None:
-        old.colours = old.colours + max(weight / 6, 1 / (len(old.seen) + 1)) * (new.colours - old.colours)
+        old.colours = old.colours + max(weight / 6, 1 / (len(old.frames) + 1)) * (new.colours - old.colours)
     old.time, old.anchors = new.time, new.anchors
-    old.seen |= new.seen
+    old.frames += new.frames
+    old.rows += new.rows
 
 
-def _track(capture: Capture, joints: Sequence[str], times: Floats, seen: dict[int, Sighting]) -> Track:
-    shape, frames = (len(times), len(joints)), list(seen)
-    pixels, confidence = np.full((*shape, 2), np.nan, np.float32), np.zeros(shape, np.float32)
-    pixels[frames] = [sighting.pixels for sighting in seen.values()]
-    confidence[frames] = [sighting.confidence for sighting in seen.values()]
-    positions = None
-    if solid := {frame: sighting.positions for frame, sighting in seen.items() if sighting.positions is not None}:
-        positions = np.full((*shape, 3), np.nan, np.float32)
-        positions[list(solid)] = list(solid.values())
-    return Track(capture, tuple(joints), times, confidence, pixels, positions)
+def _packed(sighting: Sighting) -> bytes:
+    positions = np.full((len(sighting.pixels), 3), np.nan) if sighting.positions is None else sighting.positions
+    return np.column_stack([sighting.pixels, sighting.confidence, positions]).astype(np.float32).tobytes()
+
+
+def _track(capture: Capture, joints: tuple[str, ...], times: Floats, person: _Person) -> Track:
+    rows = np.full((len(times), len(joints), 6), np.nan, np.float32)
+    rows[..., 2] = 0
+    rows[person.frames] = np.frombuffer(person.rows, np.float32).reshape(-1, len(joints), 6)
+    positions = rows[..., 3:] if np.isfinite(rows[..., 3]).any() else None
+    return Track(capture, joints, times, rows[..., 2], rows[..., :2], positions)

@@ -106,6 +106,10 @@ class Kinematics:
         first, last = np.searchsorted(self.times, [start_s - slack, end_s + slack])
         return slice(int(first), int(last))
 
+    def near_side(self, frames: slice = slice(None)) -> str:
+        """The side that is mostly towards the camera."""
+        return "left" if np.nansum(np.sign(self.camera_bearing[frames])) > 0 else "right"
+
 
 @dataclass(frozen=True, eq=False)
 class Visit:

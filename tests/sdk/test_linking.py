@@ -28,7 +28,10 @@ def test_people_are_numbered_from_the_left_whatever_order_they_are_found_in():
 def test_passer_by_who_hides_the_patient_does_not_take_their_track(scale, colours):
     path = np.linspace(100, 1180, 90)
     hidden = np.abs(path - 640) < 80
-    frames = [[person(x, scale, colours[1]), person(640, 1, colours[0])][: 2 - gone] for x, gone in zip(path, hidden.tolist(), strict=True)]
+    frames = [
+        [person(x, scale, colours[1]), person(640, 1, colours[0])][: 2 - gone]
+        for x, gone in zip(path, hidden.tolist(), strict=True)
+    ]
     passer, patient = noses(frames)
     assert passer == pytest.approx(path)
     np.testing.assert_allclose(patient, np.where(hidden, np.nan, 640))

@@ -22,7 +22,9 @@ def walking():
 
     def walk(motion, metres):
         rate_hz = 1 / motion.times[1]
-        steps = simulate("squat", repetitions=3, period_s=1, rest_s=0, rate_hz=rate_hz, impairment=Impairment("left", 0.6))
+        steps = simulate(
+            "squat", repetitions=3, period_s=1, rest_s=0, rate_hz=rate_hz, impairment=Impairment("left", 0.6)
+        )
         strides = steps.positions[round(rate_hz) : -round(rate_hz)]
         way = np.linspace(0, metres, len(strides))[:, None, None] * [1, 0, 0]
         positions = np.concatenate([strides - way[::-1], motion.positions, strides + way])

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from rehabscope.errors import BadRequest, UnreadableInput
 from rehabscope.formats.tables import TABLE_SUFFIXES
-from rehabscope_lab.importers import irds, kimore, manifest
+from rehabscope_lab.importers import irds, kimore, manifest, uiprmd
 from rehabscope_lab.listing import Listing
 
 IMPORTERS: dict[str, Callable[[Path], Listing]] = {
     "kimore": kimore.read,
+    "uiprmd": uiprmd.read_kinect,
+    "uiprmd-vicon": uiprmd.read_vicon,
     "irds": irds.read,
 }
 

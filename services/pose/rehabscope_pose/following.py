@@ -15,7 +15,7 @@ from rehabscope_pose.observation import Observation, Observer, Plan
 from rehabscope_pose.picture import Crop, Picture
 from rehabscope_pose.scenes import thumbnail
 
-_DRIFT = 0.08  # of a crop's side
+_DRIFT = 0.05  # of a crop's side. At 0.08, where the crop happens to lie moves a range of motion by up to 4°
 _DELAY_S = 0.15
 _SEARCH_EVERY_S = 2.0
 _SEARCH_AT_FIRST_S = 0.25  # how soon the second search follows the start or a loss; the wait then doubles

@@ -27,7 +27,7 @@ _LEVELS = 4  # of each channel in the histogram of clothes
 _TRUNK = [BLAZEPOSE.index(name) for name in both("shoulder", "hip")]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Reading:
     sighting: Sighting
     wanted: Crop  # the crop that would frame it best

@@ -12,17 +12,21 @@ from rehabscope.motion import Floats, Track
 from rehabscope_pose.following import is_mirrored
 
 _NEIGHBOURS = (-2, -1, 1, 2)
+_GROUPS = 8  # of joints, taken one after another to bound the memory
 _POOLING = np.array([1.0, 2, 3, 2, 1])  # the bias follows the posture, so neighbouring frames share it
 
 
 def unbiased(track: Track) -> Track:
     signs = np.where([is_mirrored(frame) for frame in range(len(track.times))], -1, 1).astype(np.float32)
     scene = np.searchsorted(track.capture.cuts_s, track.times, side="right")
-    pixels, positions = (
-        None if values is None else values - _bias(values, track.times, scene, signs[:, None, None])
-        for values in (track.pixels, track.positions)
-    )
-    return replace(track, pixels=pixels, positions=positions)
+
+    def corrected(values: Floats | None) -> Floats | None:
+        if values is None:
+            return None
+        groups = np.array_split(values, _GROUPS, axis=1)
+        return np.concatenate([own - _bias(own, track.times, scene, signs[:, None, None]) for own in groups], axis=1)
+
+    return replace(track, pixels=corrected(track.pixels), positions=corrected(track.positions))
 
 
 def _shifted(values: Floats, by: int) -> Floats:

@@ -1,5 +1,6 @@
 """Turns what was read in each frame into one track for each real person."""
 
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from rehabscope.joints import SIDES, hand
-from rehabscope.linking import Sighting, link
+from rehabscope.linking import Linker, Sighting, link
 from rehabscope.motion import Floats, Track
 from rehabscope.series import runs
 from rehabscope.swaps import unswapped
 from rehabscope.v1 import Capture
 from rehabscope_pose.landmarks import BODY_JOINTS, Reading
 from rehabscope_pose.mirroring import unbiased
+from rehabscope_pose.observation import Observation
 
 HAND_JOINTS = (*hand("left"), *hand("right"))
 # The networks see people in bottles, with visibility near 1. The heat map's peaks at the nose and
@@ -25,14 +27,29 @@ _CLOSE_UP = 0.4  # of the frames; a hand that is in view for less, with no body,
 _AT_WRIST = 0.35  # how far a hand's base may be from the body's wrist, as a share of the hand's crop
 
 
-def tracks_of(
-    capture: Capture, times: Floats, bodies: Sequence[list[Reading]], hands: Sequence[list[Reading]]
-) -> list[Track]:
-    linked = link(capture, BODY_JOINTS, times, [[body.sighting for body in frame] for frame in bodies])
-    people = [_without_half_hidden(track) for track in linked if _realness(track, bodies) >= _REAL]
-    if any(hands):
-        people = _with_hands(people, hands) if people else _lone_hands(capture, times, hands)
-    return [unbiased(unswapped(track)) for track in people]
+class People:
+    """Is given each frame's observation in turn."""
+
+    def __init__(self) -> None:
+        self._linker, self._hands = Linker(BODY_JOINTS), list[list[Reading]]()
+        self._realness = array("d")  # for each body read: its frame, its nose's x, and its realness
+
+    def add(self, time: float, scene: int, seen: Observation) -> None:
+        for body in seen.bodies:
+            self._realness.extend((len(self._hands), body.sighting.pixels[0, 0], body.realness))
+        self._linker.add(time, scene, [body.sighting for body in seen.bodies])
+        self._hands.append(seen.hands)
+
+    def tracks(self, capture: Capture, times: Floats) -> list[Track]:
+        people = [_without_half_hidden(t) for t in self._linker.tracks(capture, times) if self._is_real(t)]
+        if any(self._hands):
+            people = _with_hands(people, self._hands) if people else _lone_hands(capture, times, self._hands)
+        return [unbiased(unswapped(track)) for track in people]
+
+    def _is_real(self, track: Track) -> bool:
+        assert track.pixels is not None
+        frames, noses, realness = np.reshape(self._realness, (-1, 3)).T
+        return bool(np.median(realness[track.pixels[frames.astype(int), 0, 0] == noses]) >= _REAL)
 
 
 def _without_half_hidden(track: Track) -> Track:
@@ -40,18 +57,11 @@ def _without_half_hidden(track: Track) -> Track:
     assert track.pixels is not None
     assert track.positions is not None
     times, doubtful = track.times, np.zeros(len(track.times), bool)
-    for gap in runs(~track.confidence.any(axis=1)):
+    for gap in runs(track.confidence.max(axis=1) == 0):
         if gap.start > 0 and gap.stop < len(times) and times[gap.stop] - times[gap.start] >= _HIDDEN_S:
             doubtful |= (times > times[gap.start] - _HALF_HIDDEN_S) & (times < times[gap.stop - 1] + _HALF_HIDDEN_S)
     track.confidence[doubtful], track.pixels[doubtful], track.positions[doubtful] = 0, np.nan, np.nan
     return track
-
-
-def _realness(track: Track, bodies: Sequence[list[Reading]]) -> float:
-    assert track.pixels is not None
-    noses = track.pixels[:, 0, 0].tolist()
-    own = [b.realness for x, frame in zip(noses, bodies, strict=True) for b in frame if b.sighting.pixels[0, 0] == x]
-    return float(np.median(own))
 
 
 def _with_hands(people: list[Track], hands: Sequence[list[Reading]]) -> list[Track]:

@@ -86,7 +86,7 @@ class Picture:
         full_range = frame.color_range == ColorRange.JPEG
         channels = []  # only the view is converted to RGB, so a large frame costs little more than a small one
         for plane, black in zip(frame.planes, (0 if full_range else 16, 128, 128), strict=True):
-            values = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+            values = np.frombuffer(cast(bytes, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
             to_plane = to_stored * [[plane.width / frame.width], [plane.height / frame.height]]
             to_plane[:, 2] -= 0.5  # OpenCV counts from the first pixel's middle
             channels.append(cv2.warpAffine(values, to_plane, size, flags=flags, borderMode=border, borderValue=black))

@@ -24,7 +24,7 @@ from rehabscope_pose.following import follow
 from rehabscope_pose.networks import runtime, store
 from rehabscope_pose.observation import Observer
 from rehabscope_pose.overlay import render_overlay
-from rehabscope_pose.people import tracks_of
+from rehabscope_pose.people import People
 from rehabscope_pose.picture import Picture, Pixels
 from rehabscope_pose.scenes import Scenes, thumbnail
 from rehabscope_pose.video import Video, open_video
@@ -86,14 +86,13 @@ class PoseService:
         pictures = _reporting(video, options.sample_rate_hz, on_progress)
         if capture.source == BUILT_IN:
             self.load(options.hands)
-            bodies, hands = [], []
+            people = People()
             for picture, seen in follow(self._observer, pictures, options.hands, self._pool, self._workers + 2):
                 scenes.see(picture, seen.thumbnail, bool(seen.bodies or seen.hands))
                 times.append(picture.time)
-                bodies.append(seen.bodies)
-                hands.append(seen.hands)
+                people.add(picture.time, len(scenes.cuts_s), seen)
             capture.cuts_s.extend(scenes.cuts_s)
-            tracks = tracks_of(capture, np.array(times), bodies, hands)
+            tracks = people.tracks(capture, np.array(times))
         else:
             backend = self.backend(options.backend)
             if options.hands and "left_hand_base" not in backend.joints:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -33,8 +33,8 @@ def open_video(path: Path) -> Iterator["Video"]:
             container = av.open(file, "r", container_options=_SAFE, options={"max_pixels": limits.PIXELS})
         except (av.FFmpegError, OSError) as error:
             raise UnreadableInput(f"{_NOT_A_VIDEO} If it is one, it was not copied or saved to its end.") from error
-        with container:
-            yield Video(container)
+        with container, closing(Video(container)) as video:
+            yield video
 
 
 class Video:
@@ -76,7 +76,7 @@ class Video:
         size = (self.capture.width_px, self.capture.height_px)
         origin, previous, taken = None, -math.inf, -math.inf
         for count, frame in enumerate(self._frames):
-            stamp = frame.time if frame.pts is not None else count / float(self._stream.guessed_rate or 30)
+            stamp = frame.time if frame.time is not None else count / float(self._stream.guessed_rate or 30)
             origin = stamp if origin is None else origin
             time = stamp - origin
             limits.check_length(time, count)
@@ -96,6 +96,10 @@ class Video:
                     advice="Copy the video from the camera again.",
                 )
             )
+
+    def close(self) -> None:
+        """Free the decoder and its frames now. They are in a cycle, which could wait long for the collector."""
+        del self._frames, self._stream, self._container
 
     def _stated_duration(self) -> float | None:
         if self._stream.duration and self._stream.time_base:

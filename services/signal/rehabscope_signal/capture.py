@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rehabscope.angles import JOINTS_OF, in_words, sided
-from rehabscope.joints import SIDES
+from rehabscope.joints import SIDES, opposite
 from rehabscope.motion import Kinematics
 from rehabscope.series import median
 from rehabscope.v1 import CaptureProblem, Set
@@ -76,6 +76,14 @@ def set_problems(
             f"{exercise.least_excursion_deg:.0f}° or more.",
             advice=f"Check that the recording shows this exercise. {exercise.description}",
         )
+
+
+def other_side_moves(side: str) -> CaptureProblem:
+    return CaptureProblem(
+        code="other_side_moves",
+        description=f"The exercise was given for the {side} side, but only the {opposite(side)} side does it.",
+        advice="If a selfie camera mirrored the video, assess it again with --mirrored. If not, check --side.",
+    )
 
 
 def _unseen_joints(kinematics: Kinematics, result: Set, exercised: Sequence[str]) -> Iterator[CaptureProblem]:

@@ -1,7 +1,7 @@
 """Makes a track fit to measure: outliers out, even times, short gaps filled, jitter smoothed."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -24,7 +24,9 @@ def cleaned(track: Track) -> Track:
     def smooth(values: Floats | None) -> Floats | None:
         if values is None:
             return None
-        return np.concatenate([lowpass(values[scene], rate_hz, CUTOFF_HZ) for scene in scenes(track)])
+        for scene, joint in product(scenes(track), range(values.shape[1])):  # in place: these arrays are new
+            values[scene, joint] = lowpass(values[scene, joint], rate_hz, CUTOFF_HZ)
+        return values
 
     return replace(track, pixels=smooth(track.pixels), positions=smooth(track.positions))
 

@@ -22,8 +22,8 @@ from rehabscope.series import bridged, difference_penalty, lowpass, median
 from rehabscope_signal.skeleton import ENDS, GIVE_M, HINGES, KINDS, SLOPES, SPANS, STARTS, TYPICAL_M, columns
 from rehabscope_signal.slopes import Slopes
 
-# Standard deviations. The first is BlazePose's error against motion capture.
-POINT_M = 0.014
+# Standard deviations. The first covers BlazePose's jitter and its way of placing a joint.
+_POINT_M = 0.02
 _UNSEEN_POINT_M = 0.08
 _PROPORTION = 0.12  # of a bone's length about the typical one
 _DISTANCE_M = 0.25
@@ -39,7 +39,7 @@ _STILL_M_S = 0.12
 _STEPS = 6
 _DAMPING = 1 / 0.1**2  # keeps a step to about 10 cm
 _FRAMES_FOR_LENGTHS = 240
-_WINDOW, _OVERLAP = 1000, 60  # frames solved at once, which bounds the memory
+_WINDOW, _OVERLAP = 250, 40  # frames solved at once, which bounds the memory
 _JOINTS = len(LIMBS)
 _DIFFERENCES = np.eye(_JOINTS)[ENDS] - np.eye(_JOINTS)[STARTS]
 _SMOOTHED = _DIFFERENCES.T @ _DIFFERENCES + np.full((_JOINTS, _JOINTS), 1 / _JOINTS)  # each bone, and the whole body
@@ -73,28 +73,26 @@ def fit_body(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> Fi
     usable = np.flatnonzero(present.any(axis=1))
     sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _FRAMES_FOR_LENGTHS)).astype(int)]
     lengths = _fit_lengths(evidence.at(sample), depths[sample])
-    spread = np.empty((len(depths), _JOINTS, _JOINTS), np.float32)
+    spread = np.empty((len(depths), _JOINTS, _JOINTS), np.float16)
     for start in range(0, len(depths), _WINDOW):
         window = slice(max(start - _OVERLAP, 0), start + _WINDOW + _OVERLAP)
         solved, information = _fit_depths(evidence.at(window), depths[window], lengths, rate_hz)
         depths[start : window.stop] = solved[start - window.start :]
         spread[window] = np.linalg.cholesky(np.linalg.inv(information))
-    positions = np.where(present[..., None], depths[..., None] * evidence.rays, np.nan)
+    positions = evidence.rays  # scaled in place, since a long recording's arrays add up
+    positions *= np.where(present, depths, np.nan)[..., None]
     return Fit(positions, spread, evidence.point_m)
 
 
 def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tuple[_Evidence, Floats]:
     """The evidence, and the depths to start from."""
-    drawn, deep = pixels[:, ENDS] - pixels[:, STARTS], slopes.likely[:, : len(KINDS)].clip(-1, 1) * TYPICAL_M[KINDS]
-    across = np.sqrt(TYPICAL_M[KINDS] ** 2 - deep**2)
-    trust = seen[:, ENDS] * seen[:, STARTS] + 1e-3
-    px_per_m = (trust * length(drawn)).sum(axis=1) / np.maximum((trust * across).sum(axis=1), 1e-9)
-    px_per_m = np.maximum(px_per_m, 1e-3)
+    deep = slopes.likely[:, : len(KINDS)].clip(-1, 1) * TYPICAL_M[KINDS]
+    px_per_m = _scale(pixels, deep, seen)
     usual = median(px_per_m)
     distance = _CAMERA_DISTANCE_M * lowpass(usual / px_per_m, rate_hz, 0.5).clip(0.3, 3)
     trunk = pixels[:, columns("shoulder", "hip")].mean(axis=1)
-    flat = (pixels - np.median(trunk, axis=0)) / (usual * _CAMERA_DISTANCE_M)
-    rays = np.concatenate([flat, np.ones_like(flat[..., :1])], axis=-1)
+    rays = np.ones((*seen.shape, 3), np.float32)
+    rays[..., :2] = (pixels - np.median(trunk, axis=0)) / (usual * _CAMERA_DISTANCE_M)
 
     feet = columns("ankle")
     speed = length(np.gradient(lowpass(pixels[:, feet], rate_hz, 1.5), axis=0)) * rate_hz / usual
@@ -105,12 +103,19 @@ def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tup
         sight=unit(rays[:, columns("shoulder", "hip")].mean(axis=1)),
         slopes=slopes.likely,
         slope_spread=slopes.spread,
-        point_m=_UNSEEN_POINT_M + (POINT_M - _UNSEEN_POINT_M) * seen,
+        point_m=_UNSEEN_POINT_M + (_POINT_M - _UNSEEN_POINT_M) * seen,
         distance=distance,
         planted=planted,
     )
     depths = deep @ np.linalg.pinv(_DIFFERENCES).T
     return evidence, distance[:, None] + depths - depths[:, columns("hip")].mean(axis=1, keepdims=True)
+
+
+def _scale(pixels: Floats, deep: Floats, seen: Floats) -> Floats:
+    """Pixels for each metre in each frame, were the bones of typical length and this deep."""
+    trust = seen[:, ENDS] * seen[:, STARTS] + 1e-3
+    drawn, across = length(pixels[:, ENDS] - pixels[:, STARTS]), np.sqrt(TYPICAL_M[KINDS] ** 2 - deep**2)
+    return np.asarray(np.maximum(dot(trust, drawn) / np.maximum(dot(trust, across), 1e-9), 1e-3))
 
 
 def _residuals(evidence: _Evidence, depths: Floats, lengths: Floats) -> tuple[Floats, Floats]:
@@ -175,7 +180,7 @@ def _fit_lengths(evidence: _Evidence, depths: Floats) -> Floats:
         step = np.linalg.solve(reduced[:, :-1] + np.diag(stiffness), reduced[:, -1] + stiffness * (lengths - typical))
         lengths = (lengths - step).clip(typical / 2, typical * 2)
         depths = depths - solved[..., -1] + solved[..., :-1] @ step
-    return lengths
+    return np.asarray(lengths)
 
 
 def _fit_depths(evidence: _Evidence, depths: Floats, lengths: Floats, rate_hz: float) -> tuple[Floats, Floats]:

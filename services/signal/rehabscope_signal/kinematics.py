@@ -28,7 +28,7 @@ _SENSOR_POINT_M = 0.015  # between skin markers' joint centres and a depth camer
 # Assumed, not measured: no motion capture of hands was at hand. Closure is a sum of three angles.
 _HAND_UNCERTAINTY_DEG = {"wrist_flexion": 15.0, "forearm_rotation": 15.0, "finger_closure": 20.0}
 _PALM_M = 0.09
-_DRAWN = (*LIMBS, "nose")
+_FITTED = (*LIMBS, "nose")
 _HIPS_SEEN = 0.5  # in fewer frames than this they are left out, so that the trunk's axis does not come and go
 
 
@@ -44,7 +44,7 @@ def check_long_enough(tracks: Sequence[Track]) -> None:
 
 def measure(track: Track) -> Kinematics:
     check_long_enough([track])
-    track = cleaned(track.select((*LIMBS, *(joint for joint in track.joints if joint not in LIMBS))))
+    track = cleaned(track.select((*_FITTED, *(joint for joint in track.joints if joint not in _FITTED))))
     rate_hz = 1 / float(track.times[1] - track.times[0])
     plain = plainness(track, rate_hz)
     seen = plain >= SEEN
@@ -84,10 +84,10 @@ def _from_one_camera(track: Track, plain: Floats, rate_hz: float) -> tuple[Float
     assert track.pixels is not None
     frames, count = len(track.times), len(LIMBS)
     positions = np.full((frames, len(track.joints), 3), np.nan, np.float32)
-    point_m, depth_spread = np.zeros((frames, count)), np.zeros((frames, count, count), np.float32)
-    drawn = points_of(replace(track, pixels=np.where(plain[..., None] >= SEEN, track.pixels, np.nan)).select(_DRAWN))
+    point_m, depth_spread = np.zeros((frames, count), np.float32), np.zeros((frames, count, count), np.float16)
+    drawn = np.where(plain[:, : len(_FITTED), None] >= SEEN, track.pixels[:, : len(_FITTED)], np.nan)
     for scene in scenes(track):
-        pixels = track.pixels[scene, :count].astype(float)
+        pixels = track.pixels[scene, :count]
         if (np.isfinite(pixels[..., 0]).sum(axis=1) >= 3).sum() < _FEWEST_FRAMES:
             continue
         hints = None if track.positions is None else track.positions[scene, :count]

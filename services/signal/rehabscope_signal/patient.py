@@ -39,7 +39,7 @@ def _claim(track: Track) -> float:
         return 0.0
     track, size = track.select(_JOINTS), trunk_length(track)
     rate_hz = 1 / median(np.diff(track.times))
-    points = np.where(plainness(track, rate_hz)[..., None] >= SEEN, points_of(track), np.nan) / size
+    points: Floats = np.where(plainness(track, rate_hz)[..., None] >= SEEN, points_of(track), np.nan) / size
     present = np.isfinite(points[..., 0]).any(axis=1)
     if not present.any():
         return 0.0

@@ -15,6 +15,7 @@ from rehabscope_signal.skeleton import ENDS, KINDS, SLOPES, STARTS, TYPICAL_M, c
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
 _NECK_M = 0.2
+_FRAMES_AT_ONCE = 500
 _ACROSS = np.flatnonzero(STARTS ^ 1 == ENDS)  # from one side to the other, so a mirror turns them round
 _OTHER_BONE = [bone if bone in _ACROSS else bone ^ 1 for bone in range(len(SLOPES))]
 
@@ -25,7 +26,8 @@ def likely_slopes(pixels: Floats) -> tuple[Floats, Floats]:
     `pixels` has the limbs and then the nose, with NaN for what is not seen. A pose and its mirror image get
     the same answer, so the prior favours no side.
     """
-    answers = [_network(drawing(view)) for view in (pixels, mirrored(pixels))]
+    pieces = np.array_split(pixels, 1 + len(pixels) // _FRAMES_AT_ONCE)
+    answers = [np.concatenate([_network(drawing(view(piece))) for piece in pieces]) for view in (np.asarray, mirrored)]
     answers[1] = answers[1][..., _OTHER_BONE]
     answers[1][:, 0, _ACROSS] *= -1
     slopes, log_spread = np.mean(answers, axis=0).transpose(1, 0, 2)

@@ -4,11 +4,11 @@ import numpy as np
 
 from rehabscope.angles import HAND_ANGLES, joint_of, sided, sides_of
 from rehabscope.geometry import length
-from rehabscope.joints import LIMBS, SIDES
+from rehabscope.joints import LIMBS, SIDES, opposite
 from rehabscope.motion import Floats, Kinematics
 from rehabscope.series import bridged, lowpass, runs
 from rehabscope.v1 import Direction, Exercise, Phase, Repetition, Set
-from rehabscope_signal.capture import set_problems, view_of
+from rehabscope_signal.capture import other_side_moves, set_problems, view_of
 from rehabscope_signal.cleaning import scenes
 from rehabscope_signal.counting_angle import counting_angle
 from rehabscope_signal.measures import Measurer
@@ -30,17 +30,24 @@ def segment(kinematics: Kinematics, span: Set) -> Set:
     limbs = np.stack([kinematics.body.position(joint) for joint in LIMBS], axis=1)
     present = (kinematics.body.confidence[frames] > 0).any(axis=1).sum()
     exercised = [side for side in sides_of(exercise.angles[0]) if span.side not in SIDES or side in (span.side, "")]
-    unseen = []
+    unseen, counts = [], {}
     for side in exercised:
         angle = counting_angle(kinematics, limbs, sided(exercise.angles[0], side), frames)
         if np.isfinite(angle).sum() <= _IN_VIEW * present:
             unseen.append(side)
         elif found := _exercise_only(_find(kinematics, angle, span), limbs, side, exercise):
             result.repetitions.extend(_repetitions(kinematics, span, side, found))
-            result.repetition_count = max(result.repetition_count, len(found))
+            counts[side] = len(found)
         elif side:
             result.still_sides.append(side)
+    # From an angle or the side, the far limb is half guessed, and its wobbles must not raise the count.
+    near = kinematics.near_side(frames) if result.view in ("oblique", "side") else None
+    result.repetition_count = counts[near] if near in counts else max(counts.values(), default=0)
     result.problems.extend(set_problems(kinematics, result, exercised, unseen))
+    if span.side in result.still_sides:
+        other = counting_angle(kinematics, limbs, sided(exercise.angles[0], opposite(span.side)), frames)
+        if _exercise_only(_find(kinematics, other, span), limbs, opposite(span.side), exercise):
+            result.problems.append(other_side_moves(span.side))
     return result
 
 
@@ -89,7 +96,7 @@ def _walked(limbs: Floats, swing: Swing) -> bool:
 
 def _repetitions(kinematics: Kinematics, span: Set, side: str, found: list[Swing]) -> list[Repetition]:
     times, measurer = kinematics.times, Measurer(kinematics, span.exercise, side, found)
-    present = kinematics.body.confidence.any(axis=1)
+    present = kinematics.body.confidence.max(axis=1) > 0
     return [
         Repetition(
             side=side,

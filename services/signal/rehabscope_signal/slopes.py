@@ -9,7 +9,9 @@ from rehabscope.motion import Floats
 from rehabscope_signal.posture_prior import likely_slopes
 from rehabscope_signal.skeleton import ENDS, KINDS, SLOPES, STARTS, TYPICAL_M
 
-_HINT_M = 0.10  # the error of BlazePose's depth along a bone: its root mean square on the four balance views
+# On the four balance views, BlazePose's depth along a bone is out by 0.10 m, and its errors correlate 0.7 with the
+# prior's. It then deserves the weight of an independent hint with this error.
+_HINT_M = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,4 +28,5 @@ def bone_slopes(pixels: Floats, hints: Floats | None) -> Slopes:
     hinted = unit(hints[:, ENDS] - hints[:, STARTS])[..., 2]
     hinted = np.where(np.isnan(hinted) @ (SLOPES.T != 0), np.nan, np.nan_to_num(hinted) @ SLOPES.T)
     weight = np.where(np.isnan(hinted), 0, spread**2 / (spread**2 + SLOPES**2 @ (_HINT_M / TYPICAL_M[KINDS]) ** 2))
-    return Slopes(prior + weight * (np.nan_to_num(hinted) - prior), spread * np.sqrt(1 - weight))
+    weight, hinted = weight.astype(np.float32), np.nan_to_num(hinted).astype(np.float32)
+    return Slopes(prior + weight * (hinted - prior), spread * np.sqrt(1 - weight))

@@ -6,7 +6,8 @@ from rehabscope.motion import Floats
 
 # Balasubramanian et al. 2015, with the authors' defaults.
 _SPARC_PADDING, _SPARC_CUTOFF_HZ, _SPARC_THRESHOLD = 4, 10.0, 0.05
-# Alt Murphy's rule is a rise of 20 mm/s, 150 ms after the last. Video jitter passes that, so a share of the peak applies too.
+# Alt Murphy's rule is a rise of 20 mm/s, 150 ms after the last. Video jitter passes that,
+# so a share of the peak applies too.
 _UNIT_RISE_M_S, _UNIT_RISE_SHARE, _UNIT_SPACING_S = 0.02, 0.1, 0.15
 
 

@@ -11,7 +11,7 @@ _EDGE = 0.1  # of the excursion: a phase covers at least the 80% between these
 _AT_REST = 0.07  # of the phase's peak speed. Motion capture uses 2%; video jitters more
 _ARRIVED = 0.7  # of the usual excursion, which a swing must reach to count when its return is not seen
 _WHOLE = 0.8
-_SHARE_OF_USUAL = 0.3  # a swing smaller than this share of the usual one is a wobble
+_SHARE_OF_USUAL = 0.4  # a swing smaller than this share of the usual one is a wobble
 _SHARE_OF_CROSSING = 0.45  # the same from side to side: just under the half that returns only to rest
 _OFF_CENTRE = 0.35  # `_EDGE` for a side: people rest up to this share of it away from the middle
 
@@ -61,7 +61,7 @@ def swings(y: Floats, least: float, usual: float) -> list[Swing]:
         out, rise = _phase(y, low, peak), y[peak] - y[low]
         if place + 1 == len(turns):
             if rise >= _ARRIVED * usual:
-                found.append(Swing(out, None, peak, whole=False))
+                found.append(Swing(out, None, out[1], whole=False))
             continue
         back, fall = _phase(y, peak, turns[place + 1]), y[peak] - y[turns[place + 1]]
         # The first and last are whole only if they come about as far towards that end as on their other side.

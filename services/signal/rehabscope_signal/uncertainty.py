@@ -14,11 +14,11 @@ from rehabscope_signal.skeleton import columns
 MOST_DEG = 20.0
 """An angle with a larger standard deviation is left empty."""
 
-# The fit takes its evidence to be independent, and the lens and the build to be known. This much more brings
-# two thirds of the errors on projected motion capture within one standard deviation.
+# The fit takes its evidence to be independent, and the lens and the build to be known. This much more is
+# added for that. docs/accuracy.md shows how many errors the sum then covers.
 _UNMODELLED_DEG = 4.0
 _RATE_HZ = 5.0  # uncertainty follows the posture, so it is worked out this often and interpolated
-_FRAMES_AT_ONCE = 200
+_FRAMES_AT_ONCE = 100
 # Joints that share no angle's segment can be moved together.
 _TOGETHER = [
     [LIMBS.index(name) for name in names]

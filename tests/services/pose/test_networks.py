@@ -124,7 +124,9 @@ def pip(monkeypatch):
             if content is not None:
                 with zipfile.ZipFile(Path(command[command.index("--dest") + 1]) / "mediapipe.whl", "w") as wheel:
                     for graph in (store.BODY_DETECTOR, store.BODY, store.PALM_DETECTOR, store.HAND):
-                        wheel.writestr(f"mediapipe/modules/{graph.name.removesuffix('_full')}/{graph.name}.tflite", content)
+                        wheel.writestr(
+                            f"mediapipe/modules/{graph.name.removesuffix('_full')}/{graph.name}.tflite", content
+                        )
             return subprocess.CompletedProcess(command, int(content is None))
 
         monkeypatch.setattr(subprocess, "run", run)

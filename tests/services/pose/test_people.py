@@ -42,7 +42,9 @@ def test_track_stays_on_the_patient_as_a_larger_person_crosses(
     assert [peaks[0], peaks[-1]] == pytest.approx([2, 6.8], abs=0.2)
     assert result.set.repetition_count <= 3
     whole = [repetition for repetition in result.set.repetitions if not repetition.partial]
-    assert [m.value for r in whole for m in r.measures if (m.code, m.angle) == RAISE] == pytest.approx([80] * len(whole), abs=10)
+    assert [m.value for r in whole for m in r.measures if (m.code, m.angle) == RAISE] == pytest.approx(
+        [80] * len(whole), abs=10
+    )
     assert result.typical("left") == pytest.approx(80, abs=8)
 
 

@@ -61,7 +61,8 @@ def test_padding_a_square_picture_changes_no_angle(rows, columns, raises, write_
 
 
 @pytest.mark.parametrize(
-    ("ending", "codec"), [("MOV", "libx264"), ("mkv", "libx264"), ("webm", "libvpx"), ("avi", "mjpeg"), ("avi", "mpeg4")]
+    ("ending", "codec"),
+    [("MOV", "libx264"), ("mkv", "libx264"), ("webm", "libvpx"), ("avi", "mjpeg"), ("avi", "mpeg4")],
 )
 def test_every_container_gives_the_same_movement(ending, codec, raises, write_video, assessed, tmp_path):
     assert_same_raises(assessed(write_video(tmp_path / f"clip.{ending}", raises.pictures, codec=codec)), raises.result)

@@ -1,6 +1,6 @@
 import pytest
 
-from rehabscope.testkit import Camera, simulate
+from rehabscope.testkit import Camera, Impairment, simulate
 
 RAISES = simulate("shoulder_abduction", repetitions=2, rate_hz=15)
 
@@ -41,3 +41,9 @@ def test_hidden_arm_matters_only_if_it_is_exercised(problems):
 def test_small_patient_and_low_frame_rate(problems):
     assert "too_small" in problems(RAISES.track(Camera(distance_m=10)))
     assert "low_frame_rate" in problems(simulate("shoulder_abduction", repetitions=2, rate_hz=6).track())
+
+
+def test_exercise_done_by_the_other_arm_asks_about_a_mirror(problems):
+    track = simulate("shoulder_abduction", repetitions=2, rate_hz=15, impairment=Impairment("left", 0)).track(Camera())
+    assert "only the right side" in problems(track, side="left")["other_side_moves"]
+    assert problems(track, side="right") == {}

@@ -14,7 +14,13 @@ WRIST = MOTION.joints.index("left_wrist")
 
 def frames_of(track, kept):
     pixels = None if track.pixels is None else track.pixels[kept]
-    return replace(track, times=track.times[kept], confidence=track.confidence[kept], pixels=pixels, positions=track.positions[kept])
+    return replace(
+        track,
+        times=track.times[kept],
+        confidence=track.confidence[kept],
+        pixels=pixels,
+        positions=track.positions[kept],
+    )
 
 
 def test_outlier_is_removed():

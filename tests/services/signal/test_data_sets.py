@@ -10,14 +10,18 @@ from rehabscope.v1 import KeypointHints
 
 
 def whole(found):
-    return max(Counter(repetition.side for repetition in found.repetitions if not repetition.partial).values(), default=0)
+    return max(
+        Counter(repetition.side for repetition in found.repetitions if not repetition.partial).values(), default=0
+    )
 
 
 @pytest.mark.parametrize(("number", "usual"), [(1, (4, 6)), (2, (3, 6)), (3, (3, 6)), (4, (6, 13)), (5, (4, 6))])
 def test_kimore_has_about_the_repetitions_that_were_asked_for(number, usual, unpacked, measured):
     """Five were asked for, and in exercise 4 five each way. Some did fewer tilts and turns, and some takes failed."""
     paths = sorted(unpacked("kimore").glob(f"**/Es{number}/Raw/JointPosition*"))[::3]
-    counts = np.array([measured(read_keypoints(p, KeypointHints()), f"kimore_{number}")[1].repetition_count for p in paths])
+    counts = np.array(
+        [measured(read_keypoints(p, KeypointHints()), f"kimore_{number}")[1].repetition_count for p in paths]
+    )
     assert len(counts) > 20
     assert ((usual[0] <= counts) & (counts <= usual[1])).mean() >= 0.75
 

@@ -18,7 +18,9 @@ def raised(measured, camera):
     """Looks up typical measures of three raises, in which the right arm has the given faults."""
 
     def run(rate_hz=30, **faults):
-        motion = simulate("shoulder_abduction", repetitions=3, rate_hz=rate_hz, impairment=Impairment("right", **faults))
+        motion = simulate(
+            "shoulder_abduction", repetitions=3, rate_hz=rate_hz, impairment=Impairment("right", **faults)
+        )
         _, found = measured([motion.track(camera)], "shoulder_abduction")
         return lambda side, code, angle="": getattr(typical(found, side, code, angle), "value", None)
 
@@ -72,10 +74,12 @@ def test_shrug_shows_on_its_own_side(raised):
     assert value("right", "trunk_lean") < 1
 
 
-def test_elbow_that_should_stay_straight_is_measured(raised):
+def test_elbow_that_should_stay_straight_is_measured(raised, camera):
     value = raised(elbow_bend_deg=40)
     assert value("right", "greatest_angle", "elbow_flexion") == pytest.approx(45, abs=5)
-    assert value("left", "greatest_angle", "elbow_flexion") < 15
+    assert value("left", "least_angle", "elbow_flexion") < 10
+    # A hanging arm bends towards a frontal camera, which cannot see it, and most people's rest at 20° or more.
+    assert value("left", "greatest_angle", "elbow_flexion") < (20 if camera else 7)
 
 
 def test_jitter_adds_no_range_and_few_movement_units(measured, jittered):

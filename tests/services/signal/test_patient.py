@@ -29,7 +29,9 @@ def others(standing):
     }
 
 
-@pytest.mark.parametrize("other", ["onlooker", "therapist who shows it once", "passer-by", "someone exercising far behind"])
+@pytest.mark.parametrize(
+    "other", ["onlooker", "therapist who shows it once", "passer-by", "someone exercising far behind"]
+)
 @pytest.mark.parametrize("patient", PATIENTS)
 def test_the_one_who_exercises_is_chosen(patient, other, others, measured, jittered):
     tracks = [jittered(motion.track(Camera())) for motion in (others[other], PATIENTS[patient])]

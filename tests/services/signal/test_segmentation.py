@@ -36,7 +36,9 @@ def test_every_simulated_exercise_has_its_repetitions_and_phases(exercise, measu
 
 
 def test_five_second_rests_belong_to_no_repetition(measured, jittered):
-    _, found = measured([jittered(simulate("shoulder_abduction", repetitions=3, rest_s=5).track(Camera()))], "shoulder_abduction")
+    _, found = measured(
+        [jittered(simulate("shoulder_abduction", repetitions=3, rest_s=5).track(Camera()))], "shoulder_abduction"
+    )
     assert [repetition.start_s for repetition in left(found)] == pytest.approx([1.1, 9.1, 17.1], abs=0.25)
     assert [repetition.end_s for repetition in left(found)] == pytest.approx([3.9, 11.9, 19.9], abs=0.25)
 
@@ -52,7 +54,9 @@ def test_hold_at_the_top_belongs_to_no_phase(measured):
 def test_still_person_has_no_repetitions_in_any_direction(measured, standing, jittered):
     for exercise in ("arm_curl", "chest_press", "squat", "kimore_2", "kimore_3", "kimore_4"):
         _, found = measured([jittered(standing(10).track(Camera()))], exercise)
-        assert (found.repetition_count, [problem.code for problem in found.problems]) == (0, ["no_repetitions"]), exercise
+        assert (found.repetition_count, [problem.code for problem in found.problems]) == (0, ["no_repetitions"]), (
+            exercise
+        )
 
 
 def test_resting_arm_is_still_unless_the_side_is_given(measured):

@@ -23,7 +23,7 @@ class Limit:
     amount: float  # in the measure's unit
 
 
-# Each lies above what healthy people show: benchmarks/symmetry.py prints that, and docs/models.md has the figures.
+# Each lies above what healthy people show: docs/side-comparison.md has the figures.
 _MAIN_RANGE = Limit(0.30, 15)  # of the angle that counts repetitions, with both arms square to the sensor
 _OTHER_RANGE = Limit(0.40, 20)  # of legs, of the other angles, and between two recordings
 _ASKEW_RANGE = Limit(0.50, 25)  # where the camera does not see both sides alike
@@ -45,7 +45,7 @@ class Difference:
     left: float
     right: float
     allowed: float  # the largest difference that healthy people and the error of measurement account for
-    doubtful: bool = False  # the picture itself does not bear it out
+    doubtful: bool = False  # the picture cannot be relied on for it
 
     @property
     def worse_side(self) -> str:
@@ -69,7 +69,7 @@ class Difference:
 def differences(pair: Pair) -> Iterator[Difference]:
     """Whatever was measured on both sides."""
     for difference in _measured(pair):
-        yield replace(difference, doubtful=_hand_disagrees(pair, difference))
+        yield replace(difference, doubtful=_hand_disagrees(pair, difference) or _far_arm(pair, difference.worse_side))
 
 
 def _measured(pair: Pair) -> Iterator[Difference]:
@@ -115,6 +115,11 @@ def _while_still(pair: Pair, side: str, angle: str) -> Measure | None:
     spans = [series[kinematics.frames(r.start_s, r.end_s)] for r in whole_repetitions(pair.left.set, opposite(side))]
     ranges = [quantile(span, 0.95) - quantile(span, 0.05) for span in spans if np.isfinite(span).mean() >= _SEEN]
     return Measure(value=median(np.array(ranges))) if ranges and 2 * len(ranges) >= len(spans) else None
+
+
+def _far_arm(pair: Pair, side: str) -> bool:
+    """From an angle, the network half guesses the arm beyond the trunk, and a guessed arm moves too little."""
+    return pair.together and not pair.square_on and pair.limb == "arm" and side != pair.left.kinematics.near_side()
 
 
 def _hand_disagrees(pair: Pair, difference: Difference) -> bool:

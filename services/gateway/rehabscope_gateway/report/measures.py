@@ -53,7 +53,7 @@ def basis(exercise_set: Set, side: str) -> str:
     if not (whole := whole_repetitions(exercise_set, side)):
         return "seen only in part"
     helped = sum(repetition.helped for repetition in whole)
-    return f"median of {len(whole)}" + f", {helped} helped" * bool(helped)
+    return f"typical of {len(whole)}" + f", {helped} helped" * bool(helped)
 
 
 def groups(exercise_set: Set) -> dict[str, list[Row]]:

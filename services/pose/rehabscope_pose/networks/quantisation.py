@@ -59,9 +59,9 @@ def quantised(model: onnx.ModelProto, calibration: Mapping[str, Floats]) -> onnx
             inputs = [emit("DequantizeLinear", f"{name}.bytes", *in_steps(name)) for name in sources]
             if node.op_type == "Conv":
                 weights, bias = (constants[name] for name in node.input[1:])
-                *integers, scale = _rounded(weights, bias, codings[sources[0]], calibration[sources[0]][1])
+                weights, bias, scale = _rounded(weights, bias, codings[sources[0]], calibration[sources[0]][1])
                 scales = constant((scale / steps.ravel()).astype(np.float32))
-                for values in integers:
+                for values in (weights, bias):
                     zeros = constant(np.zeros(len(values), values.dtype))
                     inputs.append(emit("DequantizeLinear", constant(values), scales, zeros, axis=0))
             counted = emit(node.op_type, *inputs)
