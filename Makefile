@@ -26,8 +26,7 @@ stubs: .venv/installed-lint
 	  --grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet,only_sync:$(STUBS) $(PROTOS)
 
 benchmark: .venv/installed
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/accuracy.py
+	for name in speed scoring accuracy consistency symmetry; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,11 +1,14 @@
 import os
 import shutil
+import subprocess
+import sys
 import tarfile
 from functools import cache
 from pathlib import Path
 
 import pytest
 
+COMMAND = str(Path(sys.executable).with_name("rehabscope"))
 SHARED_DATA = Path(os.environ.get("REHABSCOPE_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
 
@@ -75,3 +78,63 @@ def measured():
         return kinematics, service.segment(kinematics, [span])[0]
 
     return measure
+
+
+@pytest.fixture(scope="session")
+def command():
+    return COMMAND
+
+
+@pytest.fixture
+def rehabscope(tmp_path):
+    """Runs the installed command in an empty folder."""
+
+    def run(*arguments, env=None, status=0):
+        environment = os.environ | {"COLUMNS": "200"} | (env or {})
+        words = [COMMAND, *map(os.fsdecode, arguments)]
+        done = subprocess.run(words, capture_output=True, text=True, cwd=tmp_path, env=environment, timeout=300)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    """No test reads a user's models, or leaves tracks in their data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REHABSCOPE_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.delenv("REHABSCOPE_MODELS_DIR", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def clinic(tmp_path_factory):
+    """The manifest of twelve simulated people, who each raise their arms twice. The label follows the right arm."""
+    from rehabscope import formats
+    from rehabscope.testkit import Impairment, simulate
+
+    folder, lines = tmp_path_factory.mktemp("clinic"), ["file,person,exercise,side,label,group"]
+    for person in range(12):
+        for take in range(2):
+            reach = 0.35 + 0.055 * person + 0.01 * take
+            motion = simulate("shoulder_abduction", repetitions=2, rate_hz=15, impairment=Impairment("right", reach))
+            formats.write_tracks(folder / f"{person}-{take}.csv", [motion.track()])
+            group = "stroke" if person < 6 else "healthy"
+            lines.append(f"{person}-{take}.csv,P{person},shoulder_abduction,both,{50 * reach:.1f},{group}")
+    (folder / "clinic.csv").write_text("\n".join(lines) + "\n")
+    return folder / "clinic.csv"
+
+
+@pytest.fixture(scope="session")
+def clinic_cohort(clinic):
+    from rehabscope_lab import cohort
+
+    return cohort.load(str(clinic), scale=(0, 50))
+
+
+@pytest.fixture(scope="session")
+def kimore(unpacked):
+    from rehabscope_lab import cohort
+
+    return cohort.load(f"kimore:{unpacked('kimore')}")

@@ -22,8 +22,8 @@ def refilm(video: Path, out: Path, rate_hz: float, *, flip: bool = False, degree
         width, height = source.capture.width_px, source.capture.height_px
         size = (width + width % 2, height + height % 2)  # H.264 has no odd sizes
         stream = container.add_stream("libx264", rate=round(rate_hz) or 30, options=_ENCODING)
-        stream.width, stream.height = size
-        stream.pix_fmt, stream.time_base, stream.codec_context.time_base = "yuv420p", _TICK_S, _TICK_S
+        stream.cctx.width, stream.cctx.height = size
+        stream.cctx.pix_fmt, stream.time_base, stream.cctx.time_base = "yuv420p", _TICK_S, _TICK_S
         turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -degrees, 1)
         for picture in source.pictures(rate_hz):
             pixels = cv2.flip(picture.upright(), 1) if flip else picture.upright()

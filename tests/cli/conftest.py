@@ -1,43 +1,20 @@
 import os
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from rehabscope import formats
 from rehabscope.testkit import Camera, Impairment, film, simulate
 
-COMMAND = str(Path(sys.executable).with_name("rehabscope"))
-
 
 @pytest.fixture(scope="session")
-def command():
-    return COMMAND
-
-
-@pytest.fixture
-def rehabscope(tmp_path):
-    """Runs the installed command in an empty folder."""
-
-    def run(*arguments, env=None, status=0):
-        environment = os.environ | {"COLUMNS": "200"} | (env or {})
-        words = [COMMAND, *map(os.fsdecode, arguments)]
-        done = subprocess.run(words, capture_output=True, text=True, cwd=tmp_path, env=environment, timeout=300)
-        assert done.returncode == status, done.stderr
-        return done
-
-    return run
-
-
-@pytest.fixture(scope="session")
-def serving():
+def serving(command):
     """Starts `rehabscope serve` on a free port, and gives its process and address."""
 
     @contextmanager
     def serve(*arguments, env=None):
-        words = [COMMAND, "serve", *arguments, "--listen", "127.0.0.1:0"]
+        words = [command, "serve", *arguments, "--listen", "127.0.0.1:0"]
         with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=os.environ | (env or {})) as process:
             try:
                 yield process, process.stdout.readline().split()[-1]

@@ -31,7 +31,7 @@ def range_of(performance):
     frames = performance.kinematics.frames(performance.set.start_s, performance.set.end_s)
     angle = performance.set.exercise.angles[0]
     series = [v[frames] for name, v in performance.kinematics.angles.items() if name.endswith(angle)]
-    return max((float(np.nanmax(v) - np.nanmin(v)) for v in series if np.isfinite(v).any()), default=0.0)
+    return min((float(np.nanmax(v) - np.nanmin(v)) for v in series if np.isfinite(v).any()), default=0.0)
 
 
 class Tiny:

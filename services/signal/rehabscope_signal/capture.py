@@ -20,7 +20,8 @@ _SMALLEST_TRUNK_PX = 60  # below this the network's 256-pixel crop is an enlarge
 
 def view_of(kinematics: Kinematics, frames: slice) -> str:
     """Empty for a depth sensor, or when no trunk was seen."""
-    bearing = median(np.abs(kinematics.camera_bearing[frames]))
+    turns = np.radians(kinematics.camera_bearing[frames])  # a trunk that turns both ways is still filmed from the front
+    bearing = abs(np.degrees(np.arctan2(median(np.sin(turns)), median(np.cos(turns)))))
     return "" if kinematics.body.capture.depth_measured else next((v for most, v in _VIEWS if bearing <= most), "")
 
 
