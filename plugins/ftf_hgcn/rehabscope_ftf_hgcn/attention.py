@@ -54,7 +54,7 @@ class Experts:
         return cls(shares.mean(axis=0).round(5).tolist(), shares.std(axis=0).round(5).tolist())
 
     def exhibits(self, attention: Floats, joints: Sequence[str], seen: Mask) -> list[Exhibit]:
-        """A body map and its figures. No joint is ever marked abnormal, since attention cannot show that."""
+        """A body map and its figures. No joint is ever marked normal or abnormal, since attention shows neither."""
         regions, members = _membership(joints)
         marks, rows = [], []
         for region, share, usual, spread, shown in zip(
@@ -66,7 +66,7 @@ class Experts:
             if abs(share - usual) > max(_RARE_SPREADS * spread, _LEAST_DIFFERENCE * usual):
                 mark, note = Mark.MARK_BORDERLINE, _UNLIKE.format("more" if share > usual else "less")
             else:
-                mark, note = Mark.MARK_NORMAL, _ALIKE
+                mark, note = Mark.MARK_UNSPECIFIED, _ALIKE
             marks.append(BodyMap.Joint(name=region, mark=mark, note=note))
             rows.append(Table.Row(cells=[in_words(region).capitalize(), f"{share:.1%}", f"{usual:.1%}"]))
         table = Table(columns=["Joint", "This set", "Best-scored sets"], rows=rows)

@@ -70,15 +70,18 @@ class QualityModel:
         return self._scorer.scopes[exercise].refusal(performance, CODE)
 
 
-def scored(value: float, card: Card, method: str) -> Finding:
-    """The finding for a network's output, held within the card's scale. `method` names the network in words."""
+def scored(value: float, card: Card, method: str, likely: Interval | None = None) -> Finding:
+    """The finding for a model's output, held within the card's scale. `method` names the model in words."""
     low, high = card.scale
     value = min(max(value, low), high)
+    form = ".2f" if high - low < 10 else ".0f"
+    doubt = f" (likely {likely.low:{form}} to {likely.high:{form}})" if likely else ""
     return Finding(
         code=CODE,
         value=value,
         range=Interval(low=low, high=high),
         better=Better.BETTER_HIGHER,
-        evidence=f"{method} estimates the quality of this set at {value:.{2 if high - low < 10 else 0}f} of {high:g}.",
+        evidence=f"{method} estimates the quality of this set at {value:{form}} of {high:g}{doubt}.",
+        uncertainty=likely,
         headline=True,
     )

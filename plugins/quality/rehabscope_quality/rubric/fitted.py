@@ -55,7 +55,7 @@ class Fitted:
         exercises = {
             name: FittedExercise(
                 Scope(**own["scope"]),
-                Weights(*(np.array(own["weights"][k]) for k in ("usual", "spread", "slopes")), own["weights"]["level"]),
+                Weights(level=own["weights"].pop("level"), **{k: np.array(v) for k, v in own["weights"].items()}),
                 np.array(own["best"]),
                 np.array(own["best_points"]),
                 own["strangest"],

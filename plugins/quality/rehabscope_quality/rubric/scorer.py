@@ -45,9 +45,9 @@ class RubricScorer:
             return abstain(CODE, "unlike_training", why, f"Check the exercise. {exercise.description}")
 
         least, most = self._fitted.labels  # it has no grounds for a score that nobody was given
-        finding = scored(min(max(float(own.weights.score(measures)), least), most), self._card, "A trained model")
-        low, high = self._fitted.margins[instrument(performance.recording.capture.depth_measured)].around(finding.value)
-        finding.uncertainty.CopyFrom(Interval(low=max(low, least), high=min(high, most)))
+        score = min(max(float(own.weights.score(measures)), least), most)
+        low, high = self._fitted.margins[instrument(performance.recording.capture.depth_measured)].around(score)
+        finding = scored(score, self._card, "A trained model", Interval(low=max(low, least), high=min(high, most)))
         if losses := _losses(own, values, _WORTH_NAMING * (most - least)):
             finding.evidence += f" It lost most on: {'; '.join(row[0][0].lower() + row[0][1:] for row in losses)}."
             columns = ["Measure", "This set", "Best-scored sets", "Points, with related measures"]
