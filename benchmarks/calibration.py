@@ -40,8 +40,8 @@ def crops(names: Sequence[str]) -> dict[store.Graph, list[Pixels]]:
     observer = Observer(FOLDER, "cpu")
     with ThreadPoolExecutor(2) as pool:
         for name in names:
-            with open_video(video(name)) as opened:
-                for picture, seen in follow(observer, opened.pictures(1.5), True, pool, 2):
+            with open_video(video(name), 1.5) as opened:
+                for picture, seen in follow(observer, opened.pictures(), True, pool, 2):
                     for graph, readings in ((store.BODY, seen.bodies), (store.HAND, seen.hands)):
                         found[graph] += [picture.cut(reading.wanted, NETWORKS[graph][1]) for reading in readings]
     return found

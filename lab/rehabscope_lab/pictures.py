@@ -16,7 +16,7 @@ _ENCODING = {"crf": "12", "preset": "ultrafast"}  # near to lossless, so that th
 
 def refilm(video: Path, out: Path, rate_hz: float, *, flip: bool = False, degrees: float = 0) -> None:
     """Write the frames that pose would sample, upright and at their own times. Positive degrees turn clockwise."""
-    with open_video(video) as source, av.open(str(out), "w") as container:
+    with open_video(video, rate_hz) as source, av.open(str(out), "w") as container:
         if source.capture.simulated:
             container.metadata["comment"] = SIMULATED_TAG
         width, height = source.capture.width_px, source.capture.height_px
@@ -25,7 +25,7 @@ def refilm(video: Path, out: Path, rate_hz: float, *, flip: bool = False, degree
         stream.cctx.width, stream.cctx.height = size
         stream.cctx.pix_fmt, stream.time_base, stream.cctx.time_base = "yuv420p", _TICK_S, _TICK_S
         turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -degrees, 1)
-        for picture in source.pictures(rate_hz):
+        for picture in source.pictures():
             pixels = cv2.flip(picture.upright(), 1) if flip else picture.upright()
             turned = cv2.warpAffine(pixels, turn, size, borderMode=cv2.BORDER_REPLICATE)
             frame = av.VideoFrame.from_ndarray(np.asarray(turned, np.uint8), "rgb24")

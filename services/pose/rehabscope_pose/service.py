@@ -65,7 +65,7 @@ class PoseService:
         if formats.is_keypoint_file(recording):
             tracks = formats.read_keypoints(recording, options.hints)
         else:
-            with open_video(recording) as video:
+            with open_video(recording, options.sample_rate_hz) as video:
                 tracks = self._track_video(video, options, on_progress)
         if not tracks:
             raise NothingToMeasure(
@@ -83,7 +83,7 @@ class PoseService:
         scenes, times = Scenes(video.duration_s), list[float]()
         capture = video.capture
         capture.source = options.backend or BUILT_IN
-        pictures = _reporting(video, options.sample_rate_hz, on_progress)
+        pictures = _reporting(video, on_progress)
         if capture.source == BUILT_IN:
             self.load(options.hands)
             people = People()
@@ -113,9 +113,9 @@ class PoseService:
         ]
 
 
-def _reporting(video: Video, rate_hz: float, on_progress: OnProgress) -> Iterator[Picture]:
+def _reporting(video: Video, on_progress: OnProgress) -> Iterator[Picture]:
     due = 0.0
-    for picture in video.pictures(rate_hz):
+    for picture in video.pictures():
         if picture.time >= due:
             due = picture.time + _PROGRESS_EVERY_S
             fraction = min(picture.time / video.duration_s, 1) if video.duration_s else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -18,6 +19,7 @@ from rehabscope.errors import UnreadableInput
 from rehabscope.motion import SIMULATED_TAG, Floats
 from rehabscope.v1 import Capture, CaptureProblem
 from rehabscope_pose.picture import Picture
+from rehabscope_pose.sampling import Sampler, foreseen
 
 # FFmpeg picks a demuxer by content, and some (playlists, concat lists) open whatever they name.
 _SAFE = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
@@ -27,20 +29,21 @@ _MOST_DECODER_THREADS = 8
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator["Video"]:
+def open_video(path: Path, rate_hz: float = 0) -> Iterator["Video"]:
+    """To be sampled at about `rate_hz`, or with 0 at every frame."""
     with path.open("rb") as file:
         try:
             container = av.open(file, "r", container_options=_SAFE, options={"max_pixels": limits.PIXELS})
         except (av.FFmpegError, OSError) as error:
             raise UnreadableInput(f"{_NOT_A_VIDEO} If it is one, it was not copied or saved to its end.") from error
-        with container, closing(Video(container)) as video:
+        with container, closing(Video(container, rate_hz)) as video:
             yield video
 
 
 class Video:
     """A video that is read once, from start to end. `capture` is complete after that."""
 
-    def __init__(self, container: InputContainer) -> None:
+    def __init__(self, container: InputContainer, rate_hz: float) -> None:
         streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
         if not streams or streams[0].cctx is None:
             raise UnreadableInput(f"{_NOT_A_VIDEO} This file holds no moving pictures in a known coding.")
@@ -53,6 +56,10 @@ class Video:
         self._stream.cctx.thread_count = min(allowed_cores(), _MOST_DECODER_THREADS)
         self._stream.cctx.options = {"max_pixels": limits.PIXELS}
 
+        # A frame that is neither sampled nor referred to need not be decoded. Only H.264 says so safely, since in
+        # HEVC a higher layer may refer to it, and AVI has no timestamps to tell by.
+        self._foresees = bool(rate_hz) and self._stream.cctx.name == "h264" and container.format.name != "avi"
+        self._sampler, self._taken = Sampler(rate_hz), set[int]()
         frames = self._decode()
         if (first := next(frames, None)) is None:
             raise UnreadableInput(
@@ -71,10 +78,10 @@ class Video:
             simulated=SIMULATED_TAG in container.metadata.values(),
         )
 
-    def pictures(self, rate_hz: float = 0) -> Iterator[Picture]:
-        """The frames whose spacing is nearest to `rate_hz`, or all of them. Time starts at 0 and rises strictly."""
+    def pictures(self) -> Iterator[Picture]:
+        """The sampled frames. Time starts at 0 and rises strictly."""
         size = (self.capture.width_px, self.capture.height_px)
-        origin, previous, taken = None, -math.inf, -math.inf
+        origin, previous = None, -math.inf
         for count, frame in enumerate(self._frames):
             stamp = frame.time if frame.time is not None else count / float(self._stream.guessed_rate or 30)
             origin = stamp if origin is None else origin
@@ -82,8 +89,7 @@ class Video:
             limits.check_length(time, count)
             if time <= previous:  # browsers repeat timestamps
                 continue
-            if not rate_hz or time - taken + (time - previous) / 2 >= 1 / rate_hz:
-                taken = time
+            if frame.pts in self._taken if self._foresees else self._sampler.takes(time):
                 yield Picture(time, frame, size, self._turn)
             previous = time
         last_frame_s = 1 / float(self._stream.guessed_rate or 1)
@@ -109,13 +115,22 @@ class Video:
         return self._container.duration / av.time_base if self._container.duration else None
 
     def _decode(self) -> Iterator[av.VideoFrame]:
+        for packet in foreseen(self._packets(), self._sampler, self._taken) if self._foresees else self._packets():
+            if self._foresees:
+                self._stream.cctx.skip_frame = "DEFAULT" if packet.pts in self._taken else "NONREF"
+            try:
+                yield from self._stream.decode(packet)
+            except av.InvalidDataError:  # later frames may be whole
+                self._damaged = True
+            except av.FFmpegError:
+                self._damaged = True
+                return
+
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
         try:
             for packet in self._container.demux(self._stream):
                 self._damaged |= packet.is_corrupt
-                try:
-                    yield from self._stream.decode(packet)
-                except av.InvalidDataError:  # later frames may be whole
-                    self._damaged = True
+                yield packet
         except av.FFmpegError:
             self._damaged = True
 

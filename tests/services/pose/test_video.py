@@ -10,6 +10,7 @@ import pytest
 from rehabscope.errors import NothingToMeasure
 from rehabscope.testkit import simulate
 from rehabscope.v1 import TrackOptions
+from rehabscope_pose.sampling import Sampler
 from rehabscope_pose.video import open_video
 
 SAME_DEG = 3
@@ -25,8 +26,8 @@ def assert_same_raises(result, plain):
 
 
 def frame_times(path, rate_hz=0):
-    with open_video(path) as video:
-        return np.array([picture.time for picture in video.pictures(rate_hz)]), video.capture
+    with open_video(path, rate_hz) as video:
+        return np.array([picture.time for picture in video.pictures()]), video.capture
 
 
 def test_plain_video_gives_the_simulated_movement(raises):
@@ -168,3 +169,13 @@ def test_progress_rises_to_the_end(raises, pose_service):
     fractions = [report.fraction for report in reports]
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, pytest.approx(1, abs=0.15))
+
+
+@pytest.mark.parametrize("name", ["squat_oblique", "curl_side", "chest_press_seated"])
+def test_frames_left_undecoded_change_no_sampled_picture(name, shared_data):
+    def pictures(rate_hz):
+        with open_video(shared_data / "videos" / f"{name}.mp4", rate_hz) as video:
+            return {picture.time: picture.upright(96).tobytes() for picture in video.pictures()}
+
+    every, sampler = pictures(0), Sampler(15)
+    assert pictures(15) == {time: pixels for time, pixels in every.items() if sampler.takes(time)}
