@@ -143,8 +143,12 @@ def _packed(sighting: Sighting) -> bytes:
 
 
 def _track(capture: Capture, joints: tuple[str, ...], times: Floats, person: _Person) -> Track:
-    rows = np.full((len(times), len(joints), 6), np.nan, np.float32)
-    rows[..., 2] = 0
-    rows[person.frames] = np.frombuffer(person.rows, np.float32).reshape(-1, len(joints), 6)
-    positions = rows[..., 3:] if np.isfinite(rows[..., 3]).any() else None
-    return Track(capture, joints, times, rows[..., 2], rows[..., :2], positions)
+    rows = np.frombuffer(person.rows, np.float32).reshape(-1, len(joints), 6)
+
+    def spread_out(seen: Floats, blank: float) -> Floats:
+        values = np.full((len(times), *seen.shape[1:]), blank, np.float32)
+        values[person.frames] = seen
+        return values
+
+    positions = spread_out(rows[..., 3:], np.nan) if np.isfinite(rows[..., 3]).any() else None
+    return Track(capture, joints, times, spread_out(rows[..., 2], 0), spread_out(rows[..., :2], np.nan), positions)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rehabscope import limits
 from rehabscope.geometry import length
-from rehabscope.motion import Floats, Track
+from rehabscope.motion import Floats, Mask, Track
 from rehabscope.series import lowpass, median, running_median
 from rehabscope.swaps import unswapped
 
@@ -18,7 +18,8 @@ _FASTEST_HZ = 120.0
 
 
 def cleaned(track: Track) -> Track:
-    track = _evenly_timed(_without_outliers(unswapped(track)))
+    track = unswapped(track)
+    track = _evenly_timed(track, _outliers(track))
     rate_hz = 1 / (track.times[1] - track.times[0])
 
     def smooth(values: Floats | None) -> Floats | None:
@@ -53,21 +54,17 @@ def trunk_length(track: Track) -> float:
     return np.nan
 
 
-def _without_outliers(track: Track) -> Track:
+def _outliers(track: Track) -> Mask:
     points = points_of(track)
     # The allowance grows between sparse frames, where real movement turns within a window.
     allowed = _OUTLIER * trunk_length(track) * max(median(np.diff(track.times)) * 10, 1)
     stray = np.zeros(points.shape[:2], bool)
     for joint in range(points.shape[1]):  # one at a time, since the median copies its windows
         stray[:, joint] = length(points[:, joint] - running_median(points[:, joint], 5)) > allowed
-    pixels, positions = (
-        None if values is None else np.where(stray[..., None], np.float32(np.nan), values)
-        for values in (track.pixels, track.positions)
-    )
-    return replace(track, pixels=pixels, positions=positions)
+    return stray
 
 
-def _evenly_timed(track: Track) -> Track:
+def _evenly_timed(track: Track, stray: Mask) -> Track:
     """Resample at the usual spacing. A value is made only between known ones that are close in time."""
     times, duration = track.times, float(track.times[-1] - track.times[0])
     steps = np.diff(times)
@@ -80,7 +77,7 @@ def _evenly_timed(track: Track) -> Track:
     def resample(values: Floats) -> Floats:
         result = np.full((len(even), *values.shape[1:]), np.nan, np.float32)
         for joint in range(values.shape[1]):
-            known = np.flatnonzero(np.isfinite(values[:, joint]).all(axis=-1))
+            known = np.flatnonzero(np.isfinite(values[:, joint]).all(axis=-1) & ~stray[:, joint])
             if not known.size:
                 continue
             at = times[known]

@@ -83,17 +83,19 @@ def _from_one_camera(track: Track, plain: Floats, rate_hz: float) -> tuple[Float
     """Positions of the limbs and hands, the limbs' errors across the line of sight, and their errors along it."""
     assert track.pixels is not None
     frames, count = len(track.times), len(LIMBS)
-    positions = np.full((frames, len(track.joints), 3), np.nan, np.float32)
-    point_m, depth_spread = np.zeros((frames, count), np.float32), np.zeros((frames, count, count), np.float16)
     drawn = np.where(plain[:, : len(_FITTED), None] >= SEEN, track.pixels[:, : len(_FITTED)], np.nan)
+    fits = []
     for scene in scenes(track):
         pixels = track.pixels[scene, :count]
-        if (np.isfinite(pixels[..., 0]).sum(axis=1) >= 3).sum() < _FEWEST_FRAMES:
-            continue
-        hints = None if track.positions is None else track.positions[scene, :count]
-        fit = fit_body(pixels, bone_slopes(drawn[scene], hints), plain[scene, :count], rate_hz)
-        positions[scene, :count] = fit.positions
-        point_m[scene], depth_spread[scene] = fit.point_spread, fit.depth_spread
+        if (np.isfinite(pixels[..., 0]).sum(axis=1) >= 3).sum() >= _FEWEST_FRAMES:
+            slopes = bone_slopes(drawn[scene], None if track.positions is None else track.positions[scene, :count])
+            fits.append((scene, fit_body(pixels, slopes, plain[scene, :count], rate_hz)))
+
+    positions = np.full((frames, len(track.joints), 3), np.nan, np.float32)  # only now, when the fit's arrays are freed
+    point_m, depth_spread = np.zeros((frames, count), np.float32), np.zeros((frames, count, count), np.float16)
+    for scene, fit in fits:
+        positions[scene, :count], point_m[scene] = fit.positions, fit.point_spread
+        depth_spread[scene] = fit.depth_spread
 
     for side in SIDES:  # a hand keeps its own shape, and hangs on the fitted wrist
         if hand(side)[0] in track.joints:

@@ -27,4 +27,4 @@ def plainness(track: Track, rate_hz: float) -> Floats:
     least = _LEAST_CONFIDENCE.get(track.capture.source, _LEAST_VISIBILITY)
     found = np.isfinite(points_of(track)[..., 0])
     steady = lowpass(np.where(found, track.confidence, np.nan), rate_hz, 2.0)  # so that a joint does not flicker
-    return np.where(found & in_frame(track), (SEEN + (steady / least - 1)).clip(0, 1), 0)
+    return np.where(found & in_frame(track), (SEEN + (steady / least - 1)).clip(0, 1), 0).astype(np.float32)
