@@ -183,3 +183,8 @@ def test_a_misplaced_elbow_does_not_name_a_side(perform):
     (shoulder,) = (f for f in joints if (f.side, f.joint) == ("right", "shoulder"))
     assert (shoulder.label, verdict.label) == ("borderline", "none")
     assert "error of tracking" in shoulder.evidence
+
+
+def test_bent_elbow_that_lifts_the_hand_does_not_excuse_the_shoulder(simulated):
+    _, joints = compare(simulated("shoulder_abduction", camera=Camera(), range_scale=0.55, elbow_bend_deg=60))
+    assert joints["right_shoulder"] == "abnormal"

@@ -45,7 +45,7 @@ class Difference:
     left: float
     right: float
     allowed: float  # the largest difference that healthy people and the error of measurement account for
-    doubtful: bool = False  # the picture cannot be relied on for it
+    doubt: str = ""  # why the picture cannot be relied on for it
 
     @property
     def worse_side(self) -> str:
@@ -58,7 +58,7 @@ class Difference:
 
     @property
     def label(self) -> str:
-        if self.excess >= 1 and not self.doubtful:
+        if self.excess >= 1 and not self.doubt:
             return "abnormal"
         return "borderline" if self.excess >= _BORDERLINE else "normal"
 
@@ -69,7 +69,12 @@ class Difference:
 def differences(pair: Pair) -> Iterator[Difference]:
     """Whatever was measured on both sides."""
     for difference in _measured(pair):
-        yield replace(difference, doubtful=_hand_disagrees(pair, difference) or _far_arm(pair, difference.worse_side))
+        if _far_arm(pair, difference.worse_side):
+            yield replace(difference, doubt="it was the arm further from the camera")
+        elif _hand_disagrees(pair, difference):
+            yield replace(difference, doubt="the hands' paths were alike")
+        else:
+            yield difference
 
 
 def _measured(pair: Pair) -> Iterator[Difference]:
@@ -128,9 +133,10 @@ def _hand_disagrees(pair: Pair, difference: Difference) -> bool:
     (travel, reach), (other_travel, other_reach) = (
         _hand_path(pair, side) for side in (difference.worse_side, opposite(difference.worse_side))
     )
-    if difference.kind == "range":
-        return travel > (1 - _LESS_TRAVEL) * other_travel
-    return reach > (1 - _LESS_REACH) * other_reach
+    as_far = reach > (1 - _LESS_REACH) * other_reach
+    if difference.kind == "range":  # in a raise, a bending elbow lifts the hand as the shoulder should have
+        return travel > (1 - _LESS_TRAVEL) * other_travel and (as_far or not pair.exercise.held_angles)
+    return as_far
 
 
 def _hand_path(pair: Pair, side: str) -> tuple[float, float]:

@@ -105,8 +105,8 @@ def _cause(difference: Difference, side: str = "") -> str:
     side = side or difference.worse_side
     verb = {"range": "moved through", "held": "bent to", "duration": "took"}[difference.kind]
     own, other = (_figure(difference, difference.of(each)) for each in (side, opposite(side)))
-    doubt = difference.doubtful and difference.label != "normal" and side == difference.worse_side
-    though = ", though the hands' paths were alike, so this may be an error of tracking" if doubt else ""
+    doubt = difference.doubt and difference.label != "normal" and side == difference.worse_side
+    though = f", though {difference.doubt}, so this may be an error of tracking" if doubt else ""
     return f"{verb} {own}, against {other} on the {opposite(side)}{though}"
 
 
