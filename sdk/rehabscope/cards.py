@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from rehabscope.errors import UnreadableInput
+from rehabscope.findings import abstain
+from rehabscope.v1 import Finding
 
 FORMAT_VERSION = 1
 FILE_NAME = "card.json"
@@ -79,6 +81,14 @@ def beats_baseline(card: Card, exercise: str = "", view: str = "recorded") -> bo
         return bool(card.metrics["protocol"] == "person" and not card.metrics["shuffled"] and gain["low"] > 0)
     except (KeyError, TypeError):
         return False
+
+
+def outdated(card: Card, kinematics: int, code: str) -> Finding | None:
+    """The abstention for angles of another version than the model was fitted on, or None."""
+    if kinematics == card.kinematics:
+        return None
+    evidence = f"This model was fitted on angles of version {card.kinematics}, and these are {kinematics}."
+    return abstain(code, "other_kinematics", evidence, "Train it again: its card has the command.")
 
 
 def file_digests(folder: Path) -> dict[str, str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from rehabscope.cards import Card, beats_baseline
+from rehabscope.cards import Card, beats_baseline, outdated
 from rehabscope.findings import abstain
 from rehabscope.plugin import Performance
 from rehabscope.v1 import Better, Finding, Interval, ModelInfo, Needs
@@ -64,10 +64,8 @@ class QualityModel:
         if exercise not in self._scorer.scopes:
             why = f"This model knows only these exercises: {', '.join(self._scorer.scopes)}."
             return abstain(CODE, "unsupported_exercise", why)
-        if (version := performance.kinematics.version) != self.card.kinematics:
-            why = f"This model was fitted on kinematics of version {self.card.kinematics}, and these are {version}."
-            return abstain(CODE, "other_kinematics", why, "Train it again: its card has the command.")
-        return self._scorer.scopes[exercise].refusal(performance, CODE)
+        stale = outdated(self.card, performance.kinematics.version, CODE)
+        return stale or self._scorer.scopes[exercise].refusal(performance, CODE)
 
 
 def scored(value: float, card: Card, method: str, likely: Interval | None = None) -> Finding:

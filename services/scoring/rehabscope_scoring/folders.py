@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rehabscope.cards import FILE_NAME, Card, beats_baseline, check_files, read_card
+from rehabscope.cards import FILE_NAME, Card, beats_baseline, check_files, outdated, read_card
 from rehabscope.errors import NotSetUp
-from rehabscope.findings import abstain
 from rehabscope.plugin import Model, Performance, Plugins
 from rehabscope.training import Trainable
 from rehabscope.v1 import Finding, ModelInfo
@@ -71,13 +70,7 @@ class _Carded:
     def score(self, performances: Sequence[Performance], affected_side: str) -> Iterable[Finding]:
         """Which version of the angles the signal service makes is known only when they arrive."""
         for performance in performances:
-            if (version := performance.kinematics.version) != self.card.kinematics:
-                evidence = (
-                    f"This model was fitted on angles of version {self.card.kinematics}, and these are {version}."
-                )
-                refusal = abstain(
-                    NOT_ASSESSED, "other_kinematics", evidence, "Train it again: its card has the command."
-                )
+            if refusal := outdated(self.card, performance.kinematics.version, NOT_ASSESSED):
                 refusal.recording, refusal.set = performance.recording_number, performance.set_number
                 yield refusal
         if fitting := [p for p in performances if p.kinematics.version == self.card.kinematics]:

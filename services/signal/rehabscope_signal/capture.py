@@ -79,6 +79,15 @@ def set_problems(
         )
 
 
+def far_side_unclear(side: str) -> CaptureProblem:
+    return CaptureProblem(
+        code="far_side_unclear",
+        description=f"The {side} side was the further from the camera, and its movement cannot be told from tracking "
+        "error. It was not counted or measured, and its curves are not to be relied on.",
+        advice=f"Film from the front, or from the {side}.",
+    )
+
+
 def other_side_moves(side: str) -> CaptureProblem:
     return CaptureProblem(
         code="other_side_moves",

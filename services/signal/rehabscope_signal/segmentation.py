@@ -3,12 +3,13 @@
 import numpy as np
 
 from rehabscope.angles import HAND_ANGLES, joint_of, sided, sides_of
+from rehabscope.exercises import typical
 from rehabscope.geometry import length
 from rehabscope.joints import LIMBS, SIDES, opposite
 from rehabscope.motion import Floats, Kinematics
 from rehabscope.series import bridged, lowpass, runs
 from rehabscope.v1 import Direction, Exercise, Phase, Repetition, Set
-from rehabscope_signal.capture import other_side_moves, set_problems, view_of
+from rehabscope_signal.capture import far_side_unclear, other_side_moves, set_problems, view_of
 from rehabscope_signal.cleaning import scenes
 from rehabscope_signal.counting_angle import counting_angle
 from rehabscope_signal.measures import Measurer
@@ -30,18 +31,23 @@ def segment(kinematics: Kinematics, span: Set) -> Set:
     limbs = np.stack([kinematics.body.position(joint) for joint in LIMBS], axis=1)
     present = (kinematics.body.confidence[frames] > 0).any(axis=1).sum()
     exercised = [side for side in sides_of(exercise.angles[0]) if span.side not in SIDES or side in (span.side, "")]
+    # From an angle or the side, the far limb is half guessed, and its wobbles must not pass for repetitions.
+    near = kinematics.near_side(frames) if result.view in ("oblique", "side") else None
     unseen, counts = [], {}
     for side in exercised:
         angle = counting_angle(kinematics, limbs, sided(exercise.angles[0], side), frames)
         if np.isfinite(angle).sum() <= _IN_VIEW * present:
             unseen.append(side)
         elif found := _exercise_only(_find(kinematics, angle, span), limbs, side, exercise):
-            result.repetitions.extend(_repetitions(kinematics, span, side, found))
-            counts[side] = len(found)
+            repetitions = _repetitions(kinematics, span, side, found)
+            if near and side == opposite(near) and _within_error(repetitions, exercise):
+                unseen.append(side)
+                result.problems.append(far_side_unclear(side))
+            else:
+                result.repetitions.extend(repetitions)
+                counts[side] = len(found)
         elif side:
             result.still_sides.append(side)
-    # From an angle or the side, the far limb is half guessed, and its wobbles must not raise the count.
-    near = kinematics.near_side(frames) if result.view in ("oblique", "side") else None
     result.repetition_count = counts[near] if near in counts else max(counts.values(), default=0)
     result.problems.extend(set_problems(kinematics, result, exercised, unseen))
     if span.side in result.still_sides:
@@ -49,6 +55,11 @@ def segment(kinematics: Kinematics, span: Set) -> Set:
         if _exercise_only(_find(kinematics, other, span), limbs, opposite(span.side), exercise):
             result.problems.append(other_side_moves(span.side))
     return result
+
+
+def _within_error(repetitions: list[Repetition], exercise: Exercise) -> bool:
+    moved = typical(Set(repetitions=repetitions), repetitions[0].side, "range_of_motion", exercise.angles[0])
+    return moved is not None and moved.value < moved.uncertainty
 
 
 def _find(kinematics: Kinematics, angle: Floats, span: Set) -> list[Swing]:

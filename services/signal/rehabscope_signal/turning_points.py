@@ -61,7 +61,9 @@ def swings(y: Floats, least: float, usual: float) -> list[Swing]:
         out, rise = _phase(y, low, peak), y[peak] - y[low]
         if place + 1 == len(turns):
             if rise >= _ARRIVED * usual:
-                found.append(Swing(out, None, out[1], whole=False))
+                last = peak + int(np.argmin(y[peak:]))
+                begun = _phase(y, peak, last) if y[peak] - y[last] >= least else None  # the way back
+                found.append(Swing(out, begun, peak if begun else out[1], whole=False))
             continue
         back, fall = _phase(y, peak, turns[place + 1]), y[peak] - y[turns[place + 1]]
         # The first and last are whole only if they come about as far towards that end as on their other side.

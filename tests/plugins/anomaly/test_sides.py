@@ -188,3 +188,8 @@ def test_a_misplaced_elbow_does_not_name_a_side(perform):
 def test_bent_elbow_that_lifts_the_hand_does_not_excuse_the_shoulder(simulated):
     _, joints = compare(simulated("shoulder_abduction", camera=Camera(), range_scale=0.55, elbow_bend_deg=60))
     assert joints["right_shoulder"] == "abnormal"
+
+
+def test_weak_arm_seen_from_an_angle_is_named_if_near_and_never_cleared_if_far(simulated):
+    near, far = (compare(simulated("arm_curl", camera=Camera(bearing), range_scale=0.3))[0] for bearing in (-45, 45))
+    assert (near.label, far.abstention.reason) == ("right", "side_not_measured")

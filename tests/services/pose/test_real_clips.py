@@ -102,7 +102,7 @@ def test_no_repetition_crosses_a_scene_cut(tracked, measured):
     assert (kinematics.people, min(cuts_s), max(cuts_s)) == (1, pytest.approx(11, abs=0.3), pytest.approx(11, abs=0.3))
     assert not [r for r in found.repetitions for cut_s in cuts_s if r.start_s < cut_s <= r.end_s]
     (first_scene,) = SignalService().segment(kinematics, [Set(exercise=found.exercise, side="left", end_s=12)])
-    assert [r.start_s < 7 < r.end_s for r in first_scene.repetitions] == [True]  # the elbow bends at 7 s
+    assert [r.start_s < 8 < r.end_s for r in first_scene.repetitions] == [True]  # the elbow is held bent at 8 s
 
 
 def test_palms_turned_down_and_then_up(edited, assessed):
@@ -112,7 +112,15 @@ def test_palms_turned_down_and_then_up(edited, assessed):
         turn = result.kinematics.angles[f"{side}_forearm_rotation"]
         down, up = (np.nanmedian(turn[result.kinematics.frames(held - 0.5, held + 0.5)]) for held in (1.0, 5.5))
         assert down == pytest.approx(-90, abs=15)
-        assert 45 < up < 105  # palms up and edge-on to the camera read low: see docs/accuracy.md
+        assert 45 < up < 105
+
+
+@pytest.mark.xfail(reason="a known fault: supination reads low, and may be empty while the palm is edge-on")
+def test_supination_is_within_35_degrees(edited, assessed):
+    result = assessed(edited("elbow_then_pronation", np.asarray, 20.5, 27, step=2), "forearm_rotation", hands=True)
+    for side in SIDES:
+        down, up = np.interp([1.0, 5.5], result.kinematics.times, result.kinematics.angles[f"{side}_forearm_rotation"])
+        assert (down, up) == pytest.approx((-90, 90), abs=35)
 
 
 @pytest.mark.xfail(not runtime._HAS_VNNI, reason="in floats, the man is lost for the last 0.4 s of 1.7")

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from rehabscope.testkit import Camera, Impairment, simulate
+from rehabscope.v1 import Set
+from rehabscope_signal.service import SignalService
 
 RAISES = simulate("shoulder_abduction", repetitions=2, rate_hz=15)
 
@@ -47,3 +51,14 @@ def test_exercise_done_by_the_other_arm_asks_about_a_mirror(problems):
     track = simulate("shoulder_abduction", repetitions=2, rate_hz=15, impairment=Impairment("left", 0)).track(Camera())
     assert "only the right side" in problems(track, side="left")["other_side_moves"]
     assert problems(track, side="right") == {}
+
+
+def test_far_arm_that_moves_by_less_than_its_error_is_not_counted(measured):
+    motion = simulate("arm_curl", repetitions=3, rate_hz=15, impairment=Impairment("left", 0.4))
+    kinematics, _ = measured([motion.track(Camera(-45))], "arm_curl")
+    unsure = replace(kinematics, uncertainty={name: 0 * sd + 50 for name, sd in kinematics.uncertainty.items()})
+    _, sure = measured([motion.track(Camera(-45))], "arm_curl", "both")
+    (found,) = SignalService().segment(unsure, [Set(exercise=sure.exercise, side="both", end_s=sure.end_s)])
+    assert {repetition.side for repetition in sure.repetitions} == {"left", "right"}
+    assert {repetition.side for repetition in found.repetitions} == {"right"}
+    assert ([problem.code for problem in found.problems], found.still_sides) == (["far_side_unclear"], [])

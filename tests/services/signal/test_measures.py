@@ -119,3 +119,9 @@ def test_good_hand_that_lifts_the_weak_one_is_help_unless_there_is_a_bar(measure
 def test_hands_that_only_overlap_in_the_picture_are_no_help(measured, exercise, bearing_deg):
     _, found = measured([simulate(exercise, repetitions=2, rate_hz=15).track(Camera(bearing_deg))], exercise)
     assert [repetition.helped for repetition in found.repetitions] == [False] * 4
+
+
+@pytest.mark.xfail(strict=True, reason="a known fault: from the front, a straight hanging arm reads as slightly bent")
+@pytest.mark.parametrize("camera", [Camera()])
+def test_straight_elbow_never_reads_15_degrees_from_a_camera(raised, camera):
+    assert raised(elbow_bend_deg=40)("left", "greatest_angle", "elbow_flexion") < 15

@@ -45,7 +45,7 @@ class Difference:
     left: float
     right: float
     allowed: float  # the largest difference that healthy people and the error of measurement account for
-    doubt: str = ""  # why the picture cannot be relied on for it
+    doubtful: bool = False  # the picture itself does not bear it out
 
     @property
     def worse_side(self) -> str:
@@ -58,7 +58,7 @@ class Difference:
 
     @property
     def label(self) -> str:
-        if self.excess >= 1 and not self.doubt:
+        if self.excess >= 1 and not self.doubtful:
             return "abnormal"
         return "borderline" if self.excess >= _BORDERLINE else "normal"
 
@@ -67,14 +67,10 @@ class Difference:
 
 
 def differences(pair: Pair) -> Iterator[Difference]:
-    """Whatever was measured on both sides."""
+    """Whatever was measured on both sides. A far arm that looks worse may be weak or lost, and is left out."""
     for difference in _measured(pair):
-        if _far_arm(pair, difference.worse_side):
-            yield replace(difference, doubt="it was the arm further from the camera")
-        elif _hand_disagrees(pair, difference):
-            yield replace(difference, doubt="the hands' paths were alike")
-        else:
-            yield difference
+        if difference.label == "normal" or not _far_arm(pair, difference.worse_side):
+            yield replace(difference, doubtful=_hand_disagrees(pair, difference))
 
 
 def _measured(pair: Pair) -> Iterator[Difference]:

@@ -95,7 +95,7 @@ def _joint_findings(pair: Pair, found: list[Difference]) -> Iterator[Finding]:
                 evidence = f"No worse than the {opposite(side)}: it {_cause(shown, side)}."
                 finding = Finding(code="joint_abnormality", label="normal", evidence=evidence)
             else:
-                why = f"The {in_words(angle)} could not be measured well enough on both sides to compare them."
+                why = f"The {in_words(angle)} of the two sides cannot be fairly compared from this recording."
                 finding = abstain("joint_abnormality", "side_not_measured", why)
             finding.side, finding.joint = side, joint_of(angle)
             yield _placed(finding, pair.of(side))
@@ -105,8 +105,8 @@ def _cause(difference: Difference, side: str = "") -> str:
     side = side or difference.worse_side
     verb = {"range": "moved through", "held": "bent to", "duration": "took"}[difference.kind]
     own, other = (_figure(difference, difference.of(each)) for each in (side, opposite(side)))
-    doubt = difference.doubt and difference.label != "normal" and side == difference.worse_side
-    though = f", though {difference.doubt}, so this may be an error of tracking" if doubt else ""
+    doubt = difference.doubtful and difference.label != "normal" and side == difference.worse_side
+    though = ", though the hands' paths were alike, so this may be an error of tracking" if doubt else ""
     return f"{verb} {own}, against {other} on the {opposite(side)}{though}"
 
 

@@ -17,7 +17,7 @@ class _Meaning:
     group: str = ""  # for a measure of no single angle
 
 
-_WHOLE, _SMOOTHNESS, _COMPENSATION = "Pace", "Smoothness", "Compensation"
+_WHOLE, _SMOOTHNESS, _POSTURE = "Pace", "Smoothness", "Posture"  # not "compensation": a squat needs its lean
 _MEANINGS = {
     "range_of_motion": _Meaning("Range of motion", "From the least angle to the greatest"),
     "least_angle": _Meaning("Least angle", "0° is straight, or hanging down"),
@@ -27,8 +27,8 @@ _MEANINGS = {
     "sparc": _Meaning("SPARC", "Spectral arc length; nearer 0 is smoother", 2, _SMOOTHNESS),
     "ldlj": _Meaning("LDLJ", "Log dimensionless jerk; nearer 0 is smoother", 1, _SMOOTHNESS),
     "movement_units": _Meaning("Movement units", "Bursts of speed; one each way is smooth", None, _SMOOTHNESS),
-    "trunk_lean": _Meaning("Trunk lean", "How far the trunk tilted from its start", 0, _COMPENSATION),
-    "shoulder_hiking": _Meaning("Shoulder hiking", "Its rise, as a share of shoulder width", 0, _COMPENSATION),
+    "trunk_lean": _Meaning("Trunk lean", "How far the trunk tilted from its start", 0, _POSTURE),
+    "shoulder_hiking": _Meaning("Shoulder hiking", "Its rise, as a share of shoulder width", 0, _POSTURE),
 }
 
 
