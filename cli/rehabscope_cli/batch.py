@@ -13,9 +13,9 @@ from rehabscope.files import staged
 from rehabscope.formats.manifest import is_manifest, read_manifest
 from rehabscope.formats.tables import write_table
 from rehabscope.services import OnProgress, share_of
-from rehabscope.v1 import Assessment, AssessOptions, RecordingOptions
+from rehabscope.v1 import Assessment, AssessOptions, Catalogue, RecordingOptions
 from rehabscope_cli import summary, terminal
-from rehabscope_gateway.checks import check_options, check_recording
+from rehabscope_gateway.checks import as_named, check_options, check_recording
 
 _VIDEO_SUFFIXES = (".3gp", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm")
 
@@ -38,9 +38,11 @@ def run(
     """Whether every recording was assessed. One that fails gets its cause in the table, and the rest go on."""
     catalogue = assessor.catalogue()
     check_options(options, catalogue)
-    if source.is_dir():
-        check_recording(each, catalogue)
-    visits = _in_folder(source, each, options, out) if source.is_dir() else _in_manifest(source, each, options)
+    visits = (
+        _in_folder(source, each, options, out, catalogue)
+        if source.is_dir()
+        else _in_manifest(source, each, options, catalogue)
+    )
     root, rows, assessments = source if source.is_dir() else source.parent, list[summary.Row](), []
     try:
         with terminal.progress_bar() as on_progress:
@@ -76,12 +78,25 @@ def _assess(
     return None, faults
 
 
-def _in_folder(folder: Path, each: RecordingOptions, options: AssessOptions, out: Path) -> list[_Visit]:
-    """Each recording is a visit of its own, since nothing says that they show one patient."""
-    paths = list(_recordings(folder, out.resolve()))
-    if not paths:
+def _in_folder(
+    folder: Path, each: RecordingOptions, options: AssessOptions, out: Path, catalogue: Catalogue
+) -> list[_Visit]:
+    """Clips in one folder that are named after an examination's movements are one visit.
+
+    Any other recording is a visit of its own, since nothing says that they show one patient.
+    """
+    inputs = [named(path, each) for path in _recordings(folder, out.resolve())]
+    if not inputs:
         raise UnreadableInput(f"{folder}: There are no videos or keypoint files in this folder.")
-    return [_Visit(str(path.relative_to(folder).with_suffix("")), options, [named(path, each)]) for path in paths]
+    examined = [recording.path for recording in inputs if as_named(recording.options, catalogue) != recording.options]
+    if not examined:
+        check_recording(each, catalogue)
+    visits: dict[Path, _Visit] = {}
+    for recording in inputs:
+        place = recording.path.parent if recording.path in examined else recording.path
+        name = "visit" if place == folder else str(place.relative_to(folder).with_suffix(""))
+        visits.setdefault(place, _Visit(name, options)).inputs.append(recording)
+    return list(visits.values())
 
 
 def _recordings(folder: Path, out: Path) -> Iterator[Path]:
@@ -101,14 +116,22 @@ def _is_output(folder: Path) -> bool:
     return of_a_batch or (folder / "assessment.json").is_file()
 
 
-def _in_manifest(manifest: Path, each: RecordingOptions, options: AssessOptions) -> list[_Visit]:
-    """Rows that share a patient and a visit are assessed together. A cell wins over the command's option."""
+def _in_manifest(manifest: Path, each: RecordingOptions, options: AssessOptions, catalogue: Catalogue) -> list[_Visit]:
+    """Rows that share a patient and a visit are assessed together, as are one day's movements of an examination.
+
+    A cell wins over the command's option.
+    """
     visits: dict[object, _Visit] = {}
     for row in read_manifest(manifest, each):
         patient = row.patient or options.patient
-        key = (patient, row.visit) if row.visit else row.line
+        examined = as_named(row.options, catalogue).exercise in {e.id for e in catalogue.exercises if e.examination}
+        day = row.options.recorded_at.ToDatetime().date()
+        key = (patient, row.visit) if row.visit else (patient, day) if examined else row.line
         if key not in visits:
-            visits[key] = _Visit(" ".join(filter(None, (patient, row.visit or row.path.stem))), AssessOptions())
+            visits[key] = _Visit(
+                " ".join(filter(None, (patient, row.visit or ("visit" if examined else row.path.stem)))),
+                AssessOptions(),
+            )
             visits[key].options.CopyFrom(options)
             visits[key].options.patient = patient
         visit = visits[key]

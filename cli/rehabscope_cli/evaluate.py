@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -14,10 +14,14 @@ from rehabscope.errors import BadRequest, NotSetUp
 from rehabscope_cli import options as shared
 
 if TYPE_CHECKING:
-    from rehabscope.cards import Estimate, Scores
+    from rehabscope_lab.results import Evaluation, Sheet
 
-Kind = Annotated[str, Argument(metavar="MODEL", help="The kind of model, such as quality.")]
-Dataset = Annotated[str, Option(metavar="SPEC", help="kimore:DIR, uiprmd:DIR, irds:DIR, or a CSV or xlsx manifest.")]
+Datasets = Annotated[
+    list[str],
+    Option(
+        "--dataset", metavar="SPEC", help="kimore:DIR, uiprmd:DIR, irds:DIR, or a CSV or xlsx manifest. Repeatable."
+    ),
+]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where to train; auto is CUDA if torch sees it.")]
 Exercises = Annotated[list[str] | None, Option("--exercise", metavar="ID", help="Only this exercise. Repeatable.")]
 Jobs = Annotated[int, Option(min=1, metavar="N", help="Fit this many folds at once.")]
@@ -25,17 +29,22 @@ Repeats = Annotated[int, Option(min=1, metavar="N", help="Split anew this many t
 Scale = Annotated[str, Option(metavar="LOW-HIGH", help="For a manifest: the labels that are possible.")]
 Seed = Annotated[int, Option(min=0, max=2**31, metavar="N", help="Fixes the splits and the fits.")]
 Settings = Annotated[list[str] | None, Option("--option", metavar="NAME=VALUE", help="A model's option. Repeatable.")]
+Task = Annotated[
+    str, Option(metavar="NAME", help="For a classifier: exercise, correctness, exercise+correctness or condition.")
+]
 Views = Annotated[
     list[str] | None,
     Option("--view", metavar="frontal|camera", help="Also score held-out skeletons as a camera sees them. Repeatable."),
 ]
 
-_EXTRA = ("matplotlib", "sklearn", "torch")
+_EXTRA = ("imblearn", "matplotlib", "optuna", "sklearn", "torch", "xgboost")
 
 
 def evaluate(
-    model: Kind,
-    dataset: Dataset,
+    models: Annotated[
+        list[str], Argument(metavar="MODEL...", help="A kind of model; or several or a family, to compare.")
+    ],
+    datasets: Datasets,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write evaluation.json, predictions.csv and plots.")] = None,
     as_json: shared.Json = False,
     folds: Annotated[int | None, Option(min=2, metavar="N", help="Folds by person.  [default: 5]")] = None,
@@ -44,43 +53,49 @@ def evaluate(
     exercises: Exercises = None,
     settings: Settings = None,
     views: Views = None,
+    task: Task = "",
     protocol: Annotated[str, Option(metavar="person|paper", help="Split by person, or as the paper did.")] = "person",
     shuffled: Annotated[bool, Option("--shuffle-labels", help="Swap labels between people, as a control.")] = False,
     scale: Scale = "",
     jobs: Jobs = 1,
     device: Device = "auto",
 ) -> None:
-    """Measure how well a kind of model scores people that it never saw."""
+    """Measure how well a kind of model does on people that it never saw."""
     if folds and protocol == "paper":
         raise BadRequest("A paper's protocol has its own folds. Leave out --folds.")
     with train_extra():
         from rehabscope.files import staged
         from rehabscope_cli import terminal
-        from rehabscope_lab import cohort, evaluation, outputs
+        from rehabscope_lab import cohort, evaluation
         from rehabscope_lab.importers.manifest import parse_scale
-        from rehabscope_lab.recipe import find_recipe
+        from rehabscope_lab.plan import Plan
+        from rehabscope_lab.recipe import find_recipes
         from rehabscope_local import Suite
 
-        suite, plan = Suite(), evaluation.Plan(protocol, folds or 5, repeats, seed, tuple(views or ()), shuffled)
-        recipe = find_recipe(suite.plugins, model, settings or (), device)
-        with staged(out, [Path(dataset)]) if out else nullcontext() as folder, terminal.progress_bar() as on_progress:
+        suite, plan = Suite(), Plan(protocol, folds or 5, repeats, seed, tuple(views or ()), shuffled)
+        recipes = find_recipes(suite.plugins, models, settings or (), device, task)
+        inputs = list(map(Path, datasets))
+        with staged(out, inputs) if out else nullcontext() as folder, terminal.progress_bar() as on_progress:
             measured = cohort.load(
-                dataset,
+                *datasets,
+                wants=evaluation.task_of(recipes[0]).wants(recipes[0]),
                 exercises=exercises or (),
-                copies=recipe.augmentations,
+                copies=[name for recipe in recipes for name in recipe.augmentations],
                 scale=parse_scale(scale),
-                least_people=plan.least_people(recipe),
+                least_people=max(map(plan.least_people, recipes)),
                 suite=suite,
                 on_progress=on_progress,
             )
-            result = evaluation.evaluate(recipe, measured, plan, jobs, on_progress)
+            study = evaluation.study(recipes, measured, plan, jobs, on_progress)
             if folder:
-                outputs.write_outputs(result, folder)
+                study.write(folder)
     if as_json:
-        print(outputs.to_json(result))
+        print(study.to_json())
         return
     show_left_out(measured.left_out)
-    show_evaluation(result.summary())
+    for result in study.evaluations:
+        show_evaluation(result)
+    show_sheets(study.comparison.sheets)
     if out:
         terminal.console().print(terminal.printable(f"Files: {out}"), soft_wrap=True)
 
@@ -104,44 +119,25 @@ def show_left_out(left_out: Mapping[str, str]) -> None:
         terminal.console().print(terminal.printable(line), soft_wrap=True)
 
 
-def show_evaluation(summary: Mapping[str, Any]) -> None:
+def show_evaluation(evaluation: Evaluation) -> None:
+    from rehabscope_lab.results import Sheet
+
+    cohort, split = evaluation.cohort, evaluation.plan.in_words(evaluation.recipe)
+    title = f"{evaluation.recipe.trainable.name} on {len(cohort.samples)} recordings of {len(cohort.people)} people"
+    show_sheets([Sheet(title, note=split), *evaluation.sheets()])
+
+
+def show_sheets(sheets: Iterable[Sheet]) -> None:
     from rehabscope_cli import terminal
-    from rehabscope_lab.evaluation import VIEWS
 
     screen = terminal.console()
-
-    def say(text: str, style: str = "") -> None:
-        screen.print(terminal.printable(text), style=style, soft_wrap=True)
-
-    say(f"{summary['kind']} on {summary['recordings']} recordings of {summary['people']} people", "bold")
-    say(summary["split"])
-    say("Under each figure is its 95% interval. Baseline is the MAD of the training median.")
-    columns = ("Exercise", "MAD", "Baseline", "RMSE", "MAPE %", "Spearman", "Covered", "Abstained")
-    marks = " (paper's protocol)" * (summary["plan"]["protocol"] == "paper")
-    marks += " (labels shuffled)" * summary["plan"]["shuffled"]
-    decimals = 1 if summary["scale"][1] - summary["scale"][0] > 10 else 3
-    for view, subsets in summary["metrics"]["views"].items():
-        for subset, results in subsets.items():
+    for sheet in sheets:
+        if sheet.title:
             screen.print()
-            say(f"{'Everyone' if subset == 'all' else 'Patients alone'}, {VIEWS[view]}{marks}", "bold")
-            named = [*results["exercises"].items(), *[("mean", results["mean"])] * (len(results["exercises"]) > 1)]
-            table = terminal.table(columns, [row for name, own in named for row in _rows(name, own, decimals)])
+            screen.print(terminal.printable(sheet.title), style="bold", soft_wrap=True)
+        if sheet.rows:
+            table = terminal.table(sheet.columns, sheet.rows)
             table.padding = (0, 0)
             screen.print(table)
-        if reasons := summary["abstentions"][view]:
-            say(f"Abstentions, which the figures leave out: {', '.join(f'{k} ({n})' for k, n in reasons.items())}")
-
-
-def _rows(name: str, scores: Scores, decimals: int) -> list[list[str]]:
-    figures: list[tuple[Estimate | None, str]] = [
-        (scores["mad"], f".{decimals}f"),
-        (scores["baseline_mad"], f".{decimals}f"),
-        (scores["rmse"], f".{decimals}f"),
-        (scores["mape"], ".1f"),
-        (scores["spearman"], ".2f"),
-        (scores["coverage"], ".0%"),
-    ]
-    return [
-        [name, *(f"{e['value']:{form}}" if e else "–" for e, form in figures), f"{scores['abstained']:.0%}"],
-        ["", *(f"{e['low']:{form}}…{e['high']:{form}}" if e else "" for e, form in figures), ""],
-    ]
+        if sheet.note:
+            screen.print(terminal.printable(sheet.note), soft_wrap=True)

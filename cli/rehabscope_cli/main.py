@@ -9,11 +9,12 @@ import typer
 
 from rehabscope import __version__
 from rehabscope.errors import RehabscopeError
-from rehabscope_cli import assess, catalogue, demo, evaluate, pose, prepare, serve, train
+from rehabscope_cli import assess, catalogue, demo, evaluate, pose, prepare, review, serve, train
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     assess.assess,
+    review.review,
     pose.pose,
     demo.demo,
     catalogue.models,

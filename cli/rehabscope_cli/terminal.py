@@ -59,6 +59,11 @@ def show_assessment(assessment: Assessment, out: Path) -> None:
             screen.print()
         for problem in (*recording.capture.problems, *(p for s in recording.sets for p in s.problems)):
             screen.print(printable(f"Note: {problem.description}"), style="yellow")
+    show_headlines(assessment, out)
+
+
+def show_headlines(assessment: Assessment, out: Path) -> None:
+    screen = console()
     for finding in assessment.findings:
         if finding.headline or finding.abstention.reason.endswith("_failed"):
             author = "" if finding.headline else f"{finding.model}: "

@@ -1,4 +1,4 @@
-"""Changed copies of a recording, by name: `flip`, `rotate:DEGREES`, `camera:N` and `frontal`."""
+"""Changed copies of a recording, by name: `flip`, `rotate:DEGREES`, `camera:N`, `around:N` and `frontal`."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,13 +19,15 @@ from rehabscope_lab.listing import Entry
 from rehabscope_lab.measuring import Change, Measurer
 from rehabscope_lab.projection import frontal_projection, through_camera
 
-_NAME = re.compile(r"flip|frontal|rotate:[-+]?[0-9]{1,3}(\.[0-9]+)?|camera:[0-9]+")
+_NAME = re.compile(r"flip|frontal|rotate:[-+]?[0-9]{1,3}(\.[0-9]+)?|(camera|around):[0-9]+")
 
 
 def check_names(names: Iterable[str]) -> None:
     for name in names:
         if not _NAME.fullmatch(name):
-            raise BadRequest(f"There is no augmentation {name!r}. Use flip, rotate:DEGREES, camera:N or frontal.")
+            raise BadRequest(
+                f"There is no augmentation {name!r}. Use flip, rotate:DEGREES, camera:N, around:N or frontal."
+            )
 
 
 class Original:
@@ -48,7 +50,7 @@ class Original:
 
     def _change(self, name: str) -> Change | None:
         kind, _, amount = name.partition(":")
-        if kind in ("camera", "frontal") and not self.performance.recording.capture.depth_measured:
+        if kind in ("camera", "around", "frontal") and not self.performance.recording.capture.depth_measured:
             return None
         options = RecordingOptions()
         options.CopyFrom(self.entry.options)
@@ -63,9 +65,14 @@ class Original:
                 options.person = 0  # people may be numbered anew
             return Change(name, partial(refilm, flip=kind == "flip", degrees=float(amount or 0)), options=options)
         options.person = self.performance.kinematics.person
-        if kind == "camera":  # seeded by the content, so that a copy does not depend on the rest of the cohort
+        if kind in (
+            "camera",
+            "around",
+        ):  # seeded by the content, so that a copy does not depend on the rest of the cohort
             seed = [int(self.digest[:16], 16), int(amount)]
-            return Change(name, None, lambda track: through_camera(track, np.random.default_rng(seed)), options)
+            return Change(
+                name, None, lambda track: through_camera(track, np.random.default_rng(seed), kind == "around"), options
+            )
         if kind == "rotate":
             return Change(name, None, partial(rotated, degrees=float(amount)), options)
         return Change(name, None, Track.mirrored if kind == "flip" else frontal_projection, options)

@@ -1,6 +1,7 @@
 """A data set, measured: `load("kimore:DIR").samples` is what a trainer is given."""
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +14,8 @@ from rehabscope.v1 import Progress
 from rehabscope_gateway.checks import check_recording
 from rehabscope_lab.augmentation import Copies, Original, check_names
 from rehabscope_lab.cache import TrackCache, content_digest
-from rehabscope_lab.importers import read_listing
-from rehabscope_lab.listing import HEALTHY, Entry
+from rehabscope_lab.importers import joined, read_listing
+from rehabscope_lab.listing import ANY_EXERCISE, HEALTHY, SCORES, Entry, Wants
 from rehabscope_lab.measuring import Measurer
 from rehabscope_local import Suite
 
@@ -45,8 +46,9 @@ class Cohort:
     def digest(self) -> str:
         """Of the recordings' contents, people, exercises, sides and labels, wherever the files lie."""
         rows = [
-            (o.digest, s.person, s.performance.set.exercise.id, s.performance.set.side, s.label)
+            (o.digest, s.person, s.performance.set.exercise.id, s.performance.set.side, repr(labels))
             for o, s in zip(self.originals, self.samples, strict=True)
+            for labels in [(s.label, s.parts, o.entry.classes, self.groups.get(s.person))]
         ]
         return hashlib.sha256(repr((sorted(rows), self.scale)).encode()).hexdigest()[:16]
 
@@ -58,8 +60,8 @@ class Cohort:
 
 
 def load(
-    spec: str,
-    *,
+    *specs: str,
+    wants: Wants = SCORES,
     exercises: Sequence[str] = (),
     copies: Sequence[str] = (),
     scale: tuple[float, float] | None = None,
@@ -68,27 +70,32 @@ def load(
     cache: Path | None = None,
     on_progress: OnProgress = ignore,
 ) -> Cohort:
-    """Measure a data set's labelled recordings. Whatever its listing has wrong is refused before any is opened."""
+    """Measure the recordings that a task wants. Whatever a listing has wrong is refused before any is opened."""
     check_names(copies)
-    listing = read_listing(spec, scale)
-    measurer = Measurer(suite or Suite(), TrackCache(cache))
-    by_exercise = defaultdict(list)
-    for entry in listing.entries:
-        if entry.label is not None:
-            by_exercise[_exercise_of(entry, measurer)].append(entry)
+    listings = [read_listing(spec, scale, wants) for spec in specs]
+    if wants is SCORES and len({listing.scale for listing in listings}) > 1:
+        raise BadRequest("The data sets' scores are on different scales. Give one --dataset.")
+    listing, measurer = joined(listings), Measurer(suite or Suite(), TrackCache(cache))
+    by_exercise, known = defaultdict(list), {exercise.id for exercise in measurer.catalogue.exercises}
+    listing = replace(listing, catalogue=known)
+    for listed in listing.entries:
+        # A public data set may hold movements that are not in the catalogue. In a manifest that is a mistake.
+        if (entry := wants.takes(listed, listing)) and (entry.options.exercise in known or listing.mendable):
+            exercise = _exercise_of(entry, measurer)
+            by_exercise[listed.options.exercise if exercise == ANY_EXERCISE.id else exercise].append(entry)
     if not by_exercise:
-        raise BadRequest("No recording of the data set has a score. Check that its labels were unpacked too.")
+        raise BadRequest(wants.lack)
     if unknown := [name for name in exercises if name not in by_exercise]:
         raise BadRequest(
-            f"The data set has no scored recording of {unknown[0]!r}. Give --exercise one of: "
+            f"The data set has no usable recording of {unknown[0]!r}. Give --exercise one of: "
             f"{', '.join(sorted(by_exercise))}."
         )
     chosen = {name: entries for name, entries in sorted(by_exercise.items()) if not exercises or name in exercises}
     _check_people(chosen, least_people)
     entries = [entry for group in chosen.values() for entry in group]
-    digests = _digests(entries, listing.mendable)
+    digests, taken = _digests(entries, listing.mendable), {entry.place for entry in entries}
 
-    samples, originals, left_out = [], [], dict(listing.left_out)
+    samples, originals, left_out = [], [], {place: why for place, why in listing.left_out.items() if place not in taken}
     for number, entry in enumerate(entries, 1):
         report = share_of(on_progress, number, len(entries))
         try:
@@ -100,8 +107,17 @@ def load(
                 raise type(error)(f"{entry.place}: {error}") from error
             left_out[entry.place] = str(error)
         else:
-            assert entry.label is not None
-            samples.append(Sample(entry.person, performance, entry.label, entry.parts))
+            label = math.nan if entry.label is None else entry.label
+            samples.append(
+                Sample(
+                    entry.person,
+                    performance,
+                    label,
+                    entry.parts,
+                    visit=entry.visit or f"alone {number}",
+                    category=entry.category,
+                )
+            )
             originals.append(Original(entry, performance, digests[entry], measurer))
     measured = {original.entry for original in originals}
     _check_people({name: [e for e in group if e in measured] for name, group in chosen.items()}, least_people)

@@ -16,7 +16,7 @@ from rehabscope.services import OnProgress, ignore
 from rehabscope.v1 import AssessOptions, Catalogue, Finding, RecordingOptions, Set, TrackOptions
 from rehabscope_gateway.pipeline import Pipeline
 from rehabscope_lab.cache import TrackCache
-from rehabscope_lab.listing import Entry
+from rehabscope_lab.listing import ANY_EXERCISE, Entry
 from rehabscope_local import Suite
 
 
@@ -34,7 +34,7 @@ class Measurer:
     def __init__(self, suite: Suite, cache: TrackCache) -> None:
         self.suite, self.cache = suite, cache
         # Without models, so that what is installed today cannot change what the next model is trained on.
-        self.catalogue = Catalogue(exercises=suite.catalogue().exercises)
+        self.catalogue = Catalogue(exercises=[*suite.catalogue().exercises, ANY_EXERCISE])
 
     def perform(self, entry: Entry, change: Change | None = None, on_progress: OnProgress = ignore) -> Performance:
         change = change or Change()

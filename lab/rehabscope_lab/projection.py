@@ -20,6 +20,7 @@ _PELVIS_HEIGHT_M = 0.95
 
 # Where somebody who was told to film from the front puts a phone.
 _BEARING_DEG, _DISTANCE_M, _HEIGHT_M = (-8.0, 8.0), (2.5, 4.0), (0.8, 1.5)
+_AROUND_DEG = (-90.0, 90.0)
 # Standard deviations of a pose network's error at one joint: a bias for the whole clip, a slow drift, and jitter.
 # They are assumed, to give angle errors of the size that BlazePose shows against motion capture.
 _ACROSS_M = (0.012, 0.010, 0.004)
@@ -37,13 +38,13 @@ def frontal_projection(track: Track) -> Track:
     )
 
 
-def through_camera(track: Track, random: np.random.Generator) -> Track:
-    """Image points and a depth hint, as BlazePose gives them from a camera somewhere in front."""
+def through_camera(track: Track, random: np.random.Generator, around: bool = False) -> Track:
+    """Image points and a depth hint, as BlazePose gives them from a camera in front, or anywhere round to the side."""
     body = _staged(track)
     assert body.positions is not None
     camera = replace(
         _PORTRAIT,
-        bearing_deg=random.uniform(*_BEARING_DEG),
+        bearing_deg=random.uniform(*(_AROUND_DEG if around else _BEARING_DEG)),
         distance_m=random.uniform(*_DISTANCE_M),
         height_m=random.uniform(*_HEIGHT_M),
     )

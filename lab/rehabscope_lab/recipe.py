@@ -23,6 +23,7 @@ class Recipe:
     trainable: Trainable
     options: Any
     device: str = "cpu"
+    target: str = ""  # what a classifier is to tell
 
     @property
     def augmentations(self) -> Sequence[str]:
@@ -34,16 +35,45 @@ class Recipe:
         return dict(json.loads(json.dumps(dataclasses.asdict(self.options), default=str)))
 
 
-def find_recipe(plugins: Plugins, kind: str, settings: Sequence[str] = (), device: str = "auto") -> Recipe:
-    """`settings` are as in `--option`: NAME=VALUE."""
+def find_recipe(
+    plugins: Plugins, kind: str, settings: Sequence[str] = (), device: str = "auto", target: str = ""
+) -> Recipe:
+    """`settings` are as in `--option`: NAME=VALUE. A family's name stands for its first kind."""
+    trainable = _kinds(plugins, kind)[0]
+    if target and trainable.task != "classes":
+        raise BadRequest(f"The model {trainable.name} is no classifier. Leave out --task.")
+    target = target or "exercise" * (trainable.task == "classes")
+    return Recipe(trainable, parse_options(trainable.trainer().options, settings), choose_device(device), target)
+
+
+def find_recipes(
+    plugins: Plugins, names: Sequence[str], settings: Sequence[str], device: str, target: str
+) -> list[Recipe]:
+    """Kinds that are to be compared. A family's name stands for them all, and each takes the options that it has."""
+    kinds = list({kind.name: kind for name in names for kind in _kinds(plugins, name)}.values())
+    if len({kind.task for kind in kinds}) > 1:
+        raise BadRequest("These models learn different things, and cannot be compared. Evaluate them one by one.")
+    fields = {kind.name: {field.name for field in dataclasses.fields(kind.trainer().options)} for kind in kinds}
+    unknown = {_name_in(setting) for setting in settings} - set().union(*fields.values())
+    return [
+        find_recipe(plugins, name, [s for s in settings if _name_in(s) in own | unknown], device, target)
+        for name, own in fields.items()
+    ]
+
+
+def _kinds(plugins: Plugins, name: str) -> list[Trainable]:
     offered: dict[str, Trainable] = {}
     for _, trainable in plugins.offers("rehabscope_trainables"):
         offered.setdefault(trainable.name, trainable)
-    if kind not in offered:
-        cure = f"Use one of: {', '.join(sorted(offered))}." if offered else "Install a plugin that has one."
-        broken = " `rehabscope models` shows the plugins that failed to load." if plugins.broken else ""
-        raise BadRequest(f"There is no trainable model {kind!r}. {cure}{broken}")
-    return Recipe(offered[kind], parse_options(offered[kind].trainer().options, settings), choose_device(device))
+    if found := [offered[name]] if name in offered else [kind for kind in offered.values() if kind.family == name]:
+        return found
+    cure = f"Use one of: {', '.join(sorted(offered))}." if offered else "Install a plugin that has one."
+    broken = " `rehabscope models` shows the plugins that failed to load." if plugins.broken else ""
+    raise BadRequest(f"There is no trainable model {name!r}. {cure}{broken}")
+
+
+def _name_in(setting: str) -> str:
+    return setting.partition("=")[0].strip().replace("-", "_")
 
 
 def choose_device(asked: str) -> str:
@@ -64,8 +94,7 @@ def parse_options(options: type[Any], settings: Sequence[str]) -> Any:
     names = [field.name for field in dataclasses.fields(options) if field.init]
     values = {}
     for setting in settings:
-        name, equals, text = setting.partition("=")
-        name = name.strip().replace("-", "_")
+        name, (_, equals, text) = _name_in(setting), setting.partition("=")
         if name not in names:
             cure = f"Use one of: {', '.join(names)}." if names else "Leave out --option."
             raise BadRequest(f"The model has no option {name!r}. {cure}")

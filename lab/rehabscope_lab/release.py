@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,13 +17,15 @@ from rehabscope.services import OnProgress, ignore
 from rehabscope.training import Run
 from rehabscope.v1 import Progress
 from rehabscope_lab.cohort import Cohort
-from rehabscope_lab.evaluation import FORMAT_VERSION, make_copies, subject
-from rehabscope_lab.fitting import answer, fit
+from rehabscope_lab.evaluation import task_of
+from rehabscope_lab.fitting import ask, fit, make_copies
 from rehabscope_lab.importers import IMPORTERS
 from rehabscope_lab.recipe import Recipe
+from rehabscope_lab.results import FORMAT_VERSION, subject
 
 _DIFFERENCES = {
     "kind": "another kind of model",
+    "target": "another task",
     "options": "other options",
     "cohort": "other recordings or labels",
     "kinematics": "another version of the angles",
@@ -77,30 +79,33 @@ def train(
     evaluation: Mapping[str, Any] | None = None,
     command: str = "",
     on_progress: OnProgress = ignore,
+    note: Callable[[str], None] = Run.note,
 ) -> Card:
     """Write the weights and the card into an empty folder. `evaluation` is an `Evaluation.summary()`."""
     for key, value in subject(recipe, cohort).items():
         if evaluation and evaluation[key] != value:
             raise BadRequest(f"The metrics were measured with {_DIFFERENCES[key]}. Evaluate again, or drop --metrics.")
     cohort = cohort.with_copies(recipe.augmentations)
-    make_copies(cohort, on_progress)
+    samples = task_of(recipe).teaching(cohort)
+    make_copies(samples, on_progress)
     on_progress(Progress(stage="Fitting", fraction=0))
     card = replace(
-        fit(recipe, cohort.samples, Run(cohort.scale, seed, recipe.device, on_progress), folder, name),
+        fit(recipe, samples, Run(cohort.scale, seed, recipe.device, on_progress, note, recipe.target), folder, name),
         data=cohort.credit,
         split=evaluation["split"] if evaluation else "Not evaluated.",
         metrics=dict(evaluation["metrics"]) if evaluation else {},
         command=command,
     )
     write_card(folder, card)
-    answer(recipe.trainable.open(folder, read_card(folder)), cohort.samples[0].performance)  # or it is not kept
+    ask(recipe.trainable.open(folder, read_card(folder)), [samples[0].performance])  # or it is not kept
     return card
 
 
-def command_line(kind: str, spec: str, options: Sequence[tuple[str, object]]) -> str:
+def command_line(kind: str, specs: Sequence[str], options: Sequence[tuple[str, object]]) -> str:
     """The command that trains a model again, with stand-ins for the paths. A sequence repeats its option."""
-    importer = spec.partition(":")[0]
-    words = ["rehabscope", "train", kind, "--dataset", f"{importer}:DIR" if importer in IMPORTERS else "MANIFEST"]
+    words = ["rehabscope", "train", kind]
+    for importer in (spec.partition(":")[0] for spec in specs):
+        words += ["--dataset", f"{importer}:DIR" if importer in IMPORTERS else "MANIFEST"]
     for option, value in options:
         for item in value if isinstance(value, list | tuple) else [value]:
             words += [option, str(item)] if item != "" else []

@@ -50,6 +50,15 @@ class Metrics(TypedDict):
     views: dict[str, dict[str, Results]]  # by "recorded", "frontal" or "camera", then by "all" or "patients"
 
 
+class Conditions(TypedDict):
+    """How the training sets of one exercise were done."""
+
+    views: list[str]
+    pace_s: list[float]  # of a repetition: the 5th, 50th and 95th percentile
+    loads: list[str]
+    postures: list[str]
+
+
 @dataclass(frozen=True)
 class Card:
     kind: str  # the `Trainable` that opens it
@@ -62,10 +71,12 @@ class Card:
     data: str = ""  # the cohort, with its credit and terms
     people: int = 0
     recordings: int = 0
+    conditions: dict[str, Conditions] = field(default_factory=dict)  # by exercise
     options: dict[str, Any] = field(default_factory=dict)
+    target: str = ""  # as in `Run.target`
     seed: int = 0
     split: str = ""  # how the metrics were measured
-    metrics: dict[str, Any] = field(default_factory=dict)  # a `Metrics`, or empty if it was not evaluated
+    metrics: dict[str, Any] = field(default_factory=dict)  # a score's are a `Metrics`; empty if not evaluated
     command: str = ""  # the one that rebuilds it
     files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each file of weights, by its path
 
@@ -73,7 +84,7 @@ class Card:
 def beats_baseline(card: Card, exercise: str = "", view: str = "recorded") -> bool:
     """Whether the card shows less error than a constant's on unseen people, by more than chance would give.
 
-    No model is a default without this. With no exercise, it is asked of the mean over all of them.
+    With no exercise, it is asked of the mean over all of them.
     """
     try:
         results = card.metrics["views"][view]["all"]
@@ -81,6 +92,11 @@ def beats_baseline(card: Card, exercise: str = "", view: str = "recorded") -> bo
         return bool(card.metrics["protocol"] == "person" and not card.metrics["shuffled"] and gain["low"] > 0)
     except (KeyError, TypeError):
         return False
+
+
+def proven(card: Card) -> bool:
+    """Whether the model passed its task's test on unseen people. No model is a default without this."""
+    return beats_baseline(card) or card.metrics.get("proven") is True
 
 
 def outdated(card: Card, kinematics: int, code: str) -> Finding | None:

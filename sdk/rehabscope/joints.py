@@ -25,11 +25,12 @@ LIMBS = both("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 
 FACE = ("nose", *both("eye", "ear"))
 SPINE = ("head", "neck", "spine_shoulder", "spine_mid", "pelvis")
+GIRDLE = ("neck_base", *both("collar"))  # of the Kinect skeleton that UI-PRMD has
 FEET = both("heel", "toe", "little_toe")
 COARSE_HANDS = both("palm", "fingertips", "thumb", "index", "little")
 """What sources without a hand model give: Kinect's palm, fingertips and thumb; BlazePose's knuckles."""
 
-VOCABULARY = frozenset((*LIMBS, *FACE, *SPINE, *FEET, *COARSE_HANDS, *hand("left"), *hand("right")))
+VOCABULARY = frozenset((*LIMBS, *FACE, *SPINE, *GIRDLE, *FEET, *COARSE_HANDS, *hand("left"), *hand("right")))
 
 BLAZEPOSE: tuple[str | None, ...] = (
     *("nose", None, "left_eye", None, None, "right_eye", None, *both("ear"), None, None),

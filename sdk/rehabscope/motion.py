@@ -91,6 +91,7 @@ class Kinematics:
     people: int = 1
     mirrored: bool = False
     version: int = 0
+    bone_lengths_m: tuple[float, ...] = ()  # from a camera: see Kinematics in motion.proto
 
     @property
     def times(self) -> Floats:

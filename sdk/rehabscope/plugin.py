@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 import pluggy
@@ -20,6 +20,7 @@ from rehabscope.motion import Kinematics
 from rehabscope.v1 import Exercise, Finding, ModelInfo, Recording, Set
 
 if TYPE_CHECKING:
+    from rehabscope.cards import Card
     from rehabscope.training import Trainable
 
 hookimpl = pluggy.HookimplMarker("rehabscope")
@@ -38,12 +39,26 @@ class Performance:
     kinematics: Kinematics
 
 
+def about(finding: Finding, performance: Performance) -> Finding:
+    """The finding, now marked as being about this set."""
+    finding.recording, finding.set = performance.recording_number, performance.set_number
+    return finding
+
+
 class Model(Protocol):
     @property
     def info(self) -> ModelInfo: ...
 
     def score(self, performances: Sequence[Performance], affected_side: str) -> Iterable[Finding]:
         """Judge the sets of one visit that meet `info.needs`. `affected_side` is empty unless the user gave it."""
+
+
+@runtime_checkable
+class Host(Protocol):
+    """A default model that lets a clinic's own take over part of its work, so that a visit still has one verdict."""
+
+    def adopting(self, folder: Path, card: "Card") -> Model | None:
+        """This model with the proven one in the folder in place of its own parts; None for a kind it cannot use."""
 
 
 class PoseBackend(Protocol):

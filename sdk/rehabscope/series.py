@@ -34,6 +34,21 @@ def quantile(values: Floats, share: float) -> float:
     return float(np.quantile(known, share)) if known.size else np.nan
 
 
+def middle(values: Floats) -> Floats:
+    """The median of the known values along the first axis; NaN, without a warning, where there are none."""
+    if not len(values):
+        return np.full(values.shape[1:], np.nan)
+    ordered, last = np.sort(values, axis=0), np.isfinite(values).sum(axis=0, keepdims=True).clip(1) - 1
+    return np.asarray(
+        (np.take_along_axis(ordered, last // 2, 0) + np.take_along_axis(ordered, (last + 1) // 2, 0))[0] / 2
+    )
+
+
+def extent(values: Floats) -> float:
+    """From the least known value to the greatest."""
+    return quantile(values, 1) - quantile(values, 0)
+
+
 def running_median(values: Floats, frames: int) -> Floats:
     """Over an odd number of frames. Gaps are bridged."""
     padding = [(frames // 2, frames // 2)] + [(0, 0)] * (values.ndim - 1)
@@ -65,3 +80,20 @@ def lowpass(values: Floats, rate_hz: float, cutoff_hz: float) -> Floats:
     bands[0] += 1
     smooth = solveh_banded(bands, bridged(values).reshape(len(values), -1), lower=True, check_finite=False)
     return np.where(np.isnan(values), np.nan, smooth.reshape(values.shape))
+
+
+def turning_points(y: Floats, least: float) -> list[int]:
+    """Lows and highs in turn, each at least `least` from the one before."""
+    slope = np.sign(np.diff(y))
+    candidates = [*(1 + np.flatnonzero(slope[1:] != slope[:-1])).tolist(), len(y) - 1]
+    turns: list[int] = []
+    low = high = 0
+    for frame in candidates:
+        if not turns:
+            low, high = min(low, frame, key=y.item), max(high, frame, key=y.item)
+            turns = sorted((low, high)) if y[high] - y[low] >= least else []
+        elif (onwards := (y[frame] - y[turns[-1]]) * np.sign(y[turns[-1]] - y[turns[-2]])) > 0:
+            turns[-1] = frame
+        elif onwards <= -least:
+            turns.append(frame)
+    return turns

@@ -4,7 +4,7 @@ The lab reads a cohort, runs the same pose and signal code as serving, and split
 the samples of one training fold, and is judged through the folder that it writes, opened as serving opens it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -20,9 +20,15 @@ class Sample:
 
     person: str  # for grouping inner folds, and nothing else
     performance: Performance
-    label: float
-    parts: Mapping[str, float] = field(default_factory=dict)  # subscores, such as KIMORE's "primary" and "control"
+    label: float  # NaN unless the task is "score"
+    parts: Mapping[str, float] = field(default_factory=dict)  # a score's subscores, or each item's score
     copies: Mapping[str, Performance] = field(default_factory=dict)  # by the augmentation that made each
+    visit: str = ""  # shared by one person's sets that were filmed together
+    category: str = ""  # the class to be told, where the task is "classes"
+
+
+def _unheard(note: str) -> None:
+    """The notes of an evaluation's folds are not shown."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Run:
     seed: int = 0
     device: str = "cpu"  # or "cuda"
     on_progress: OnProgress = ignore
+    note: Callable[[str], None] = _unheard  # tells whoever trains. It may name a person, and is not stored.
+    target: str = ""  # what a classifier is to tell, as in `--task`
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,14 @@ class Trainable(Protocol):
     @property
     def name(self) -> str:
         """As in `rehabscope train NAME`, and in `Card.kind`."""
+
+    @property
+    def family(self) -> str:
+        """As in `ModelInfo.family`."""
+
+    @property
+    def task(self) -> str:
+        """What it learns, which decides its samples and figures: "score", "reference", "items" or "classes"."""
 
     def trainer(self) -> Trainer: ...
 

@@ -108,6 +108,7 @@ def _kinematics_message(kinematics: Kinematics) -> motion_pb2.Kinematics:
         people=kinematics.people,
         mirrored=kinematics.mirrored,
         version=kinematics.version,
+        bone_lengths_m=kinematics.bone_lengths_m,
     )
 
 
@@ -121,6 +122,7 @@ def _kinematics(message: motion_pb2.Kinematics) -> Kinematics:
         people=message.people,
         mirrored=message.mirrored,
         version=message.version,
+        bone_lengths_m=tuple(message.bone_lengths_m),
     )
     series = (kinematics.camera_bearing, *kinematics.angles.values(), *kinematics.uncertainty.values())
     if len(kinematics.times) < 2 or any(values.shape != kinematics.times.shape for values in series):

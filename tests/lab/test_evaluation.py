@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import spearmanr
 
 from rehabscope.errors import BadRequest
-from rehabscope_lab.evaluation import Plan, evaluate
+from rehabscope_lab.evaluation import evaluate
+from rehabscope_lab.plan import Plan
 
 
 def mean_of(evaluation, view="recorded"):

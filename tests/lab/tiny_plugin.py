@@ -35,7 +35,7 @@ def range_of(performance):
 
 
 class Tiny:
-    name = "tiny"
+    name, family, task = "tiny", "quality", "score"
     options = Options
     paper = PaperProtocol("windows of 2 s, split 80/20 at random", folds=1, window_s=2)
 

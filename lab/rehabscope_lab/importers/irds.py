@@ -16,7 +16,7 @@ _GESTURES = {
     "3": ("shoulder_flexion", "right"),
     "4": ("shoulder_abduction", "left"),
     "5": ("shoulder_abduction", "right"),
-    "6": ("shoulder_flexion", "both"),  # "forward elevation"
+    "6": ("shoulder_flexion", "both"),  # mostly with the hands clasped
 }
 _LABELS = {"1": (1.0, "correct"), "2": (0.0, "incorrect")}
 
@@ -41,6 +41,6 @@ def read(root: Path) -> Listing:
             options = RecordingOptions(
                 exercise=exercise, side=side, mirrored=True, conditions=Conditions(posture=posture)
             )
-            classes = {"movement": name["gesture"], "correctness": correctness}
+            classes = {"movement": "forward_elevation" if side == "both" else exercise, "correctness": correctness}
             entries.append(Entry(path.name, path, name["person"], options, label, classes=classes))
     return Listing(entries, (0.0, 1.0), CREDIT, groups, left_out=left_out)

@@ -44,6 +44,8 @@ def read(root: Path) -> Listing:
                     RecordingOptions(exercise=f"kimore_{number}"),
                     label=scores.get(f"clinical_ts_ex_{number}"),
                     parts={name: value for name, value in parts.items() if value is not None},
+                    classes={"movement": f"kimore_{number}"},
+                    visit="only",
                 )
             )
             if entries[-1].label is None:

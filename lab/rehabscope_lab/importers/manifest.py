@@ -1,7 +1,7 @@
-"""A clinic's own recordings: the manifest of docs/formats.md, with a person and a label in each row."""
+"""A clinic's own recordings: the manifest of docs/formats.md, with a person and what is known in each row."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rehabscope.errors import BadRequest, RehabscopeError, UnreadableInput
@@ -13,6 +13,12 @@ from rehabscope_lab.listing import HEALTHY, Entry, Listing
 CREDIT = "The recordings and labels of whoever trained this model, under their own terms."
 _PART = "label_"  # the start of a subscore's column
 _HEALTHY_WORDS = (HEALTHY, "control", "controls", "healthy_control", "healthy_controls")
+_CORRECTNESS = {
+    "": "",
+    **dict.fromkeys(("yes", "y", "true", "1", "correct"), "correct"),
+    **dict.fromkeys(("no", "n", "false", "0", "incorrect"), "incorrect"),
+}
+_ITEM, _BEST_ITEM_SCORE = re.compile(r"item_?0*([0-9]+)(?:_rater_?([12]))?"), 2
 _NUMBER = r"\s*(-?[0-9]+(?:[.,][0-9]+)?)\s*"
 
 
@@ -26,10 +32,10 @@ def parse_scale(text: str) -> tuple[float, float] | None:
     raise BadRequest("The scale is not a range of labels. Write the lowest and the highest, such as --scale 0-50.")
 
 
-def read(path: Path, scale: tuple[float, float] | None) -> Listing:
+def read(path: Path, scale: tuple[float, float] | None, columns: Sequence[str]) -> Listing:
     """Without a scale, that of the labels is taken."""
     rows, table = read_manifest(path), read_table(path, key="file")
-    for column in ("exercise", "label"):
+    for column in columns:
         if column not in table[0].cells and f"{column}_id" not in table[0].cells:
             raise UnreadableInput(f"The manifest has no column named '{column}'. Add one to its header.")
     entries, groups, spellings, faults = [], dict[str, str](), dict[str, str](), []
@@ -38,12 +44,16 @@ def read(path: Path, scale: tuple[float, float] | None) -> Listing:
         try:
             person = _person(row, cells, spellings)
             _check_file(row)
-            label = _label(cells.get("label", ""), "label", scale)
+            label = _label(cells["label"], "label", scale) if "label" in columns else None
             parts = {
                 name.removeprefix(_PART): _label(cell, name, None)
                 for name, cell in cells.items()
                 if name.startswith(_PART) and to_number(cell) is not None
             }
+            classes, clinical = _classes(row, cells), _clinical(cells)
+            items = _items(cells) if "side" in columns else ({}, {})
+            if "group" in columns and not cells["group"]:
+                raise BadRequest("'group' is empty. Write healthy, or the diagnosis.")
             if group := column_name(cells.get("group", "")):
                 group = HEALTHY if group in _HEALTHY_WORDS else group
                 if groups.setdefault(person, group) != group:
@@ -51,13 +61,47 @@ def read(path: Path, scale: tuple[float, float] | None) -> Listing:
         except RehabscopeError as error:
             faults.append((row.line, str(error)))
         else:
-            entries.append(Entry(place, row.path, person, row.options, label, parts))
+            entries.append(
+                Entry(
+                    place, row.path, person, row.options, label, parts, classes, row.visit or "only", clinical, *items
+                )
+            )
     if faults:
         raise UnreadableInput(_one_line(faults))
     labels = [entry.label for entry in entries if entry.label is not None]
-    if min(labels) == max(labels):
+    if labels and min(labels) == max(labels):
         raise UnreadableInput("Every row of the manifest has the same label. Add recordings with other scores.")
-    return Listing(entries, scale or (min(labels), max(labels)), CREDIT, groups, mendable=True)
+    scale = scale or (min(labels, default=0), max(labels, default=_BEST_ITEM_SCORE))
+    return Listing(entries, scale, CREDIT, groups, mendable=True)
+
+
+def _classes(row: ManifestRow, cells: Mapping[str, str]) -> dict[str, str]:
+    word = column_name(cells.get("correct", ""))
+    if word not in _CORRECTNESS:
+        raise BadRequest("'correct' has an unknown value. Write yes or no, or leave it empty.")
+    classes = {"movement": row.options.exercise, "correctness": _CORRECTNESS[word], "affected_side": row.affected_side}
+    return {name: own for name, own in classes.items() if own}
+
+
+def _items(cells: Mapping[str, str]) -> tuple[dict[str, float], dict[str, float]]:
+    """The first rater's scores and the second's, from columns such as "item 13" and "item 13 rater 2"."""
+    raters: tuple[dict[str, float], dict[str, float]] = {}, {}
+    for name, cell in cells.items():
+        if cell and (column := _ITEM.fullmatch(name)):
+            if (score := to_number(cell)) is None or score not in range(_BEST_ITEM_SCORE + 1):
+                raise BadRequest(f"'{name}' is not a score. Write 0, 1 or 2, or leave it empty.")
+            raters[column[2] == "2"][column[1]] = score
+    if raters[0] and not cells["side"]:
+        raise BadRequest("'side' is empty. Write the arm that was scored.")
+    return raters
+
+
+def _clinical(cells: Mapping[str, str]) -> dict[str, float]:
+    if not (cell := cells.get("fugl_meyer")):
+        return {}
+    if (total := to_number(cell)) is None or not 0 <= total <= 66:
+        raise BadRequest("'fugl_meyer' is not a total of the upper extremity. Write a number from 0 to 66.")
+    return {"fugl_meyer": total}
 
 
 def _person(row: ManifestRow, cells: Mapping[str, str], spellings: dict[str, str]) -> str:

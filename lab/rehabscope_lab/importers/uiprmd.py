@@ -31,8 +31,8 @@ _KINECT_HZ, _VICON_HZ = 30, 100
 
 _PARENTS = (0, 0, 1, 2, 3, 4, 2, 6, 7, 8, 2, 10, 11, 12, 0, 14, 15, 16, 0, 18, 19, 20)
 _JOINTS = (  # the data set names each after the segment that starts there
-    *("pelvis", "spine_mid", "spine_shoulder", None, "neck", "head"),
-    *(f"{side}_{part}" if part else None for side in SIDES for part in ("", "shoulder", "elbow", "wrist")),
+    *("pelvis", "spine_mid", "spine_shoulder", "neck_base", "neck", "head"),
+    *(f"{side}_{part}" for side in SIDES for part in ("collar", "shoulder", "elbow", "wrist")),
     *(f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle", "toe")),
 )
 _TO_CAMERA_M = np.array([1, -1, -1]) / 100  # from centimetres to the person's left, up and forwards
@@ -111,10 +111,9 @@ def kinect_tracks(positions: Path) -> list[Track]:
         points = joint_positions(offsets.reshape(len(offsets), 22, 3), degrees.reshape(len(offsets), 22, 3))
     except (OSError, ValueError):
         raise UnreadableInput("Its positions or angles are missing or damaged. Unpack the data set again.") from None
-    kept = {joint: place for place, joint in enumerate(_JOINTS) if joint}
-    points = points[:, list(kept.values())] * _TO_CAMERA_M
+    points = points * _TO_CAMERA_M
     capture, times = Capture(source="kinect", depth_measured=True), np.arange(len(points)) / _KINECT_HZ
-    return [Track(capture, tuple(kept), times, np.ones(points.shape[:2]), positions=points)]
+    return [Track(capture, _JOINTS, times, np.ones(points.shape[:2]), positions=points)]
 
 
 def joint_positions(offsets: Floats, degrees: Floats) -> Floats:

@@ -12,7 +12,7 @@ _SUMMARY = "Scores a set with the graph network FTF-HGCN, and shows which joints
 
 
 class FtfHgcnKind:
-    name = "ftf_hgcn"
+    name, family, task = "ftf_hgcn", "quality", "score"
 
     def trainer(self) -> Trainer:
         from rehabscope_ftf_hgcn.trainer import FtfHgcnTrainer

@@ -54,12 +54,17 @@ def read_table(path: Path, key: str = "") -> list[Row]:
     return rows
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object] | Mapping[str, object]]) -> None:
+def write_table(
+    path: Path,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object] | Mapping[str, object]],
+    widths: Sequence[int] = (),
+) -> None:
     """Writes xlsx if the path ends so, or else CSV. None and NaN are left empty, and text never becomes a formula."""
     ordered = ([row.get(column) for column in columns] if isinstance(row, Mapping) else row for row in rows)
     table = [[_plain(value) for value in row] for row in chain([columns], ordered)]
     if path.suffix.lower() == ".xlsx":
-        _write_workbook(path, table)
+        _write_workbook(path, table, widths)
         return
     text = io.StringIO()
     csv.writer(text).writerows([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in table)
@@ -189,10 +194,14 @@ def _plain(value: object) -> str | float | None:
     return _CONTROL_CHARACTERS.sub("", value.isoformat() if isinstance(value, datetime) else str(value))
 
 
-def _write_workbook(path: Path, table: Sequence[Sequence[str | float | None]]) -> None:
+def _write_workbook(path: Path, table: Sequence[Sequence[str | float | None]], widths: Sequence[int]) -> None:
     import openpyxl
+    from openpyxl.utils import get_column_letter
 
     book = openpyxl.Workbook()
+    book.worksheets[0].freeze_panes = "A2"
+    for column, width in enumerate(widths, 1):
+        book.worksheets[0].column_dimensions[get_column_letter(column)].width = width
     for line, row in enumerate(table, 1):
         for column, value in enumerate(row, 1):
             cell = book.worksheets[0].cell(line, column, value)

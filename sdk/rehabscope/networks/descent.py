@@ -1,4 +1,4 @@
-"""Gradient descent on the mean absolute error. Only a trainer may import this."""
+"""Gradient descent on the mean size of an error. Only a trainer may import this."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -53,14 +53,20 @@ def descend(
     random: np.random.Generator,
     on_progress: OnProgress,
     anneal: bool,
-) -> None:
-    """Train with Adam. `people` has the person of each example, and `errors` runs the network on some examples."""
-    trained, held = _split(people, settings.held_back, random)
+    *,
+    split: tuple[Rows, Rows] | None = None,
+    patience: float = math.inf,
+) -> float:
+    """Train with Adam. `people` has the person of each example, and `errors` runs the network on some examples.
+
+    It stops after `patience` epochs without a better error on the people held back, and returns the best.
+    """
+    trained, held = split or split_people(people, settings.held_back, random)
     batches = math.ceil(len(trained) / settings.batch_size)
     steps = settings.epochs * batches
     optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _annealed(step, steps) if anneal else 1)
-    least, best = math.inf, None
+    least, best, best_epoch = math.inf, None, 0
     for epoch in range(1, settings.epochs + 1):
         network.train()
         for rows in np.array_split(random.permutation(trained), batches):
@@ -74,15 +80,18 @@ def descend(
             with torch.no_grad():
                 error = float(errors(held).abs().mean())
             if error < least:
-                least, best = error, deepcopy(network.state_dict())
+                least, best, best_epoch = error, deepcopy(network.state_dict()), epoch
+            if epoch - best_epoch >= patience:
+                break
         on_progress(Progress(stage="Training", fraction=epoch / settings.epochs))
     if best is not None:
         network.load_state_dict(best)
     if not all(weights.isfinite().all() for weights in network.parameters()):
         raise BadRequest("Training diverged. Lower the option learning_rate.")
+    return least
 
 
-def _split(people: Sequence[str], share: float, random: np.random.Generator) -> tuple[Rows, Rows]:
+def split_people(people: Sequence[str], share: float, random: np.random.Generator) -> tuple[Rows, Rows]:
     everybody = sorted(set(people))
     count = min(math.ceil(share * len(everybody)), len(everybody) - 1)
     held = np.isin(people, random.permutation(everybody)[:count])

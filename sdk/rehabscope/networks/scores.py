@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from rehabscope.cards import Card, beats_baseline, outdated
 from rehabscope.findings import abstain
-from rehabscope.plugin import Performance
+from rehabscope.plugin import Performance, about
 from rehabscope.v1 import Better, Finding, Interval, ModelInfo, Needs
 
 if TYPE_CHECKING:
@@ -51,9 +51,7 @@ class QualityModel:
 
     def score(self, performances: Sequence[Performance], affected_side: str) -> Iterator[Finding]:
         for performance in performances:
-            finding = self._refusal(performance) or self._scorer.judge(performance)
-            finding.recording, finding.set = performance.recording_number, performance.set_number
-            yield finding
+            yield about(self._refusal(performance) or self._scorer.judge(performance), performance)
 
     @cached_property
     def _scorer(self) -> Scorer:

@@ -109,9 +109,9 @@ def _arm_points(arm: Arm, height_m: float) -> dict[str, Floats]:
     """A left arm from mid-shoulder, in the trunk's axes."""
     sin, cos = _sin_cos(arm.plane)
     level, across = cos * [1, 0, 0] - sin * [0, 0, 1], -sin * [1, 0, 0] - cos * [0, 0, 1]
-    upper_arm, rising = _turned(np.array([0.0, 1, 0]), level, arm.elevation)
-    bending, _ = _turned(rising, across, arm.twist)
-    forearm, thumbwards = _turned(upper_arm, bending, arm.elbow)
+    upper_arm, rising = turned(np.array([0.0, 1, 0]), level, arm.elevation)
+    bending, _ = turned(rising, across, arm.twist)
+    forearm, thumbwards = turned(upper_arm, bending, arm.elbow)
 
     shoulder = np.outer(arm.hike_m / height_m, [0, -1, 0]) + np.array([HALF_SHOULDERS, 0, 0])
     elbow = shoulder + UPPER_ARM * upper_arm
@@ -120,14 +120,14 @@ def _arm_points(arm: Arm, height_m: float) -> dict[str, Floats]:
     return {"shoulder": shoulder, "elbow": elbow, "wrist": wrist, **hand}
 
 
-def _turned(first: Floats, second: Floats, degrees: Floats) -> tuple[Floats, Floats]:
+def turned(first: Floats, second: Floats, degrees: Floats) -> tuple[Floats, Floats]:
     """Two perpendicular directions, turned in their plane so that the first goes towards the second."""
     sin, cos = _sin_cos(degrees)
     return cos * first + sin * second, cos * second - sin * first
 
 
 def _upright(forwards_deg: Floats) -> Floats:
-    return _turned(np.array([0.0, -1, 0]), np.array([0.0, 0, -1]), forwards_deg)[0]
+    return turned(np.array([0.0, -1, 0]), np.array([0.0, 0, -1]), forwards_deg)[0]
 
 
 def _sin_cos(degrees: Floats) -> tuple[Floats, Floats]:

@@ -103,7 +103,7 @@ def simulate(
         count, elapsed = np.divmod(times - LEAD_S - starts[s], cycle_s)
         phases[s] = np.maximum(1 - abs(2 * elapsed / durations[s] - 1), 0) * (count >= 0) * (count < repetitions)
 
-    effort = _minimum_jerk(phases[fault.side])
+    effort = minimum_jerk(phases[fault.side])
     progress = effort * fault.range_scale
     stance = Stance(
         shank=_between(script.shank, progress),
@@ -116,14 +116,14 @@ def simulate(
 
 
 def _arm(script: Script, times: Floats, phase: Floats, range_scale: float, fault: Impairment) -> Arm:
-    effort = _minimum_jerk(phase)
+    effort = minimum_jerk(phase)
     progress = effort * range_scale
     elevation, elbow = _between(script.elevation, progress), _between(script.elbow, progress)
     onset = max(fault.elbow_bend_from_deg, script.elevation[0])
     if elevation.max() > onset:
         elbow = elbow + np.interp(elevation, [onset, elevation.max()], [0, fault.elbow_bend_deg])
     # Fading in over the first quarter of the way out keeps the path free of jumps.
-    tremor = fault.tremor_deg * np.sin(2 * np.pi * fault.tremor_hz * times) * _minimum_jerk(np.minimum(4 * phase, 1))
+    tremor = fault.tremor_deg * np.sin(2 * np.pi * fault.tremor_hz * times) * minimum_jerk(np.minimum(4 * phase, 1))
     return Arm(
         elevation=np.clip(elevation + tremor, 0, 180),
         plane=_between(script.plane, progress),
@@ -137,6 +137,6 @@ def _between(ends: tuple[float, float], progress: Floats) -> Floats:
     return ends[0] + (ends[1] - ends[0]) * progress
 
 
-def _minimum_jerk(phase: Floats) -> Floats:
+def minimum_jerk(phase: Floats) -> Floats:
     """The smoothest way from 0 to 1 that starts and ends at rest."""
     return phase**3 * (10 - 15 * phase + 6 * phase**2)

@@ -73,6 +73,7 @@ class Exercise(_message.Message):
     FILMING_FIELD_NUMBER: _builtins.int
     ADVICE_FIELD_NUMBER: _builtins.int
     HELD_ANGLES_FIELD_NUMBER: _builtins.int
+    EXAMINATION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Such as "arm_curl". A vendor's ids start with its namespace: "acme.reach"."""
     name: _builtins.str
@@ -95,6 +96,10 @@ class Exercise(_message.Message):
     """How to film it."""
     advice: _builtins.str
     """What it is practised for."""
+    examination: _builtins.bool
+    """Whether it is a movement of a clinical examination. A visit's clips of these share one set of bone lengths,
+    and only the models that list it in ModelInfo.default_exercises run on it by default.
+    """
     @_builtins.property
     def angles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The angles that it works, without a side, such as "elbow_flexion". The first one counts repetitions."""
@@ -129,10 +134,11 @@ class Exercise(_message.Message):
         filming: _builtins.str = ...,
         advice: _builtins.str = ...,
         held_angles: _abc.Iterable[_builtins.str] | None = ...,
+        examination: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "angles", b"angles", "description", b"description", "direction", b"direction", "filming", b"filming", "held_angles", b"held_angles", "id", b"id", "least_excursion_deg", b"least_excursion_deg", "name", b"name", "needs_hands", b"needs_hands", "phases", b"phases", "sample_rate_hz", b"sample_rate_hz", "two_sided", b"two_sided", "uses_bar", b"uses_bar", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "angles", b"angles", "description", b"description", "direction", b"direction", "examination", b"examination", "filming", b"filming", "held_angles", b"held_angles", "id", b"id", "least_excursion_deg", b"least_excursion_deg", "name", b"name", "needs_hands", b"needs_hands", "phases", b"phases", "sample_rate_hz", b"sample_rate_hz", "two_sided", b"two_sided", "uses_bar", b"uses_bar", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -298,6 +298,14 @@ class ScoredForm(_message.Message):
         SCORE_FIELD_NUMBER: _builtins.int
         MAXIMUM_FIELD_NUMBER: _builtins.int
         NOTE_FIELD_NUMBER: _builtins.int
+        ID_FIELD_NUMBER: _builtins.int
+        AUTHOR_FIELD_NUMBER: _builtins.int
+        BY_EXAMINER_FIELD_NUMBER: _builtins.int
+        ESTIMATE_FIELD_NUMBER: _builtins.int
+        CLOSE_CALL_FIELD_NUMBER: _builtins.int
+        REMARK_FIELD_NUMBER: _builtins.int
+        UNUSED_SCORES_FIELD_NUMBER: _builtins.int
+        ONLY_AFTER_FIELD_NUMBER: _builtins.int
         section: _builtins.str
         """The heading that it stands under."""
         name: _builtins.str
@@ -308,6 +316,26 @@ class ScoredForm(_message.Message):
         """The best possible score."""
         note: _builtins.str
         """The evidence, or why there is no score."""
+        id: _builtins.str
+        """Its number on the form, such as "13"."""
+        author: _builtins.str
+        """The model or the examiner who gave the score."""
+        by_examiner: _builtins.bool
+        """Whether the author is an examiner. A model's score is an estimate for one to confirm."""
+        estimate: _builtins.int
+        """The model's score. It stays when an examiner overrules it."""
+        close_call: _builtins.bool
+        """Whether a small error of measurement could have changed the estimate."""
+        remark: _builtins.str
+        """What the examiner wrote beside the score."""
+        @_builtins.property
+        def unused_scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+            """The scores up to the maximum that the form does not use."""
+
+        @_builtins.property
+        def only_after(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """The item is tested only when all of these have their maximum, and otherwise counts 0."""
+
         def __init__(
             self,
             *,
@@ -316,28 +344,105 @@ class ScoredForm(_message.Message):
             score: _builtins.int | None = ...,
             maximum: _builtins.int = ...,
             note: _builtins.str = ...,
+            id: _builtins.str = ...,
+            author: _builtins.str = ...,
+            by_examiner: _builtins.bool = ...,
+            estimate: _builtins.int | None = ...,
+            close_call: _builtins.bool = ...,
+            remark: _builtins.str = ...,
+            unused_scores: _abc.Iterable[_builtins.int] | None = ...,
+            only_after: _abc.Iterable[_builtins.str] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "score", b"score"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_estimate", b"_estimate", "_score", b"_score", "estimate", b"estimate", "score", b"score"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "maximum", b"maximum", "name", b"name", "note", b"note", "score", b"score", "section", b"section"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_estimate", b"_estimate", "_score", b"_score", "author", b"author", "by_examiner", b"by_examiner", "close_call", b"close_call", "estimate", b"estimate", "id", b"id", "maximum", b"maximum", "name", b"name", "note", b"note", "only_after", b"only_after", "remark", b"remark", "score", b"score", "section", b"section", "unused_scores", b"unused_scores"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        _WhichOneofReturnType__estimate: _TypeAlias = _typing.Literal["estimate"]  # noqa: Y015
+        _WhichOneofArgType__estimate: _TypeAlias = _typing.Literal["_estimate", b"_estimate"]  # noqa: Y015
         _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
         _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__estimate) -> _WhichOneofReturnType__estimate | None: ...
+        @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
 
+    @_typing.final
+    class Band(_message.Message):
+        """A name for a range of totals."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        LABEL_FIELD_NUMBER: _builtins.int
+        FROM_TOTAL_FIELD_NUMBER: _builtins.int
+        label: _builtins.str
+        """Such as "moderate"."""
+        from_total: _builtins.int
+        """The lowest total that has it."""
+        def __init__(
+            self,
+            *,
+            label: _builtins.str = ...,
+            from_total: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["from_total", b"from_total", "label", b"label"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class MeaningfulChangesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ITEMS_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    BANDS_FIELD_NUMBER: _builtins.int
+    MEANINGFUL_CHANGES_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """What the codes of its findings start with: "fma" gives fma_item, fma_subtotal, fma_total and fma_change."""
+    name: _builtins.str
+    """Such as "Fugl-Meyer, upper extremity"."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoredForm.Item]:
         """The items, in the form's order."""
+
+    @_builtins.property
+    def bands(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoredForm.Band]:
+        """For a complete form, from the lowest."""
+
+    @_builtins.property
+    def meaningful_changes(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """The least change in a complete form's total that matters, by the kind of patient that it was found for."""
 
     def __init__(
         self,
         *,
         items: _abc.Iterable[Global___ScoredForm.Item] | None = ...,
+        code: _builtins.str = ...,
+        name: _builtins.str = ...,
+        bands: _abc.Iterable[Global___ScoredForm.Band] | None = ...,
+        meaningful_changes: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bands", b"bands", "code", b"code", "items", b"items", "meaningful_changes", b"meaningful_changes", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -423,6 +528,26 @@ class Finding(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ProbabilitiesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     MODEL_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
     CODE_FIELD_NUMBER: _builtins.int
@@ -442,6 +567,10 @@ class Finding(_message.Message):
     EVIDENCE_FIELD_NUMBER: _builtins.int
     HEADLINE_FIELD_NUMBER: _builtins.int
     EXHIBITS_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    ITEM_FIELD_NUMBER: _builtins.int
+    CLOSE_CALL_FIELD_NUMBER: _builtins.int
+    PROBABILITIES_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """Its author: a model's name."""
     model_version: _builtins.str
@@ -472,6 +601,12 @@ class Finding(_message.Message):
     """The statement and what it rests on, in plain words."""
     headline: _builtins.bool
     """Whether the evidence belongs in the report's summary."""
+    title: _builtins.str
+    """Its heading in a report; empty to make one from the code."""
+    item: _builtins.str
+    """The line of a form that it scores, as in ScoredForm.Item.id; empty for none."""
+    close_call: _builtins.bool
+    """Whether a small error of measurement could have changed the answer."""
     @_builtins.property
     def range(self) -> Global___Interval:
         """The values that are possible."""
@@ -487,6 +622,10 @@ class Finding(_message.Message):
     @_builtins.property
     def exhibits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Exhibit]:
         """What to show with it."""
+
+    @_builtins.property
+    def probabilities(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """From a classifier: the probability of each answer."""
 
     def __init__(
         self,
@@ -510,10 +649,14 @@ class Finding(_message.Message):
         evidence: _builtins.str = ...,
         headline: _builtins.bool = ...,
         exhibits: _abc.Iterable[Global___Exhibit] | None = ...,
+        title: _builtins.str = ...,
+        item: _builtins.str = ...,
+        close_call: _builtins.bool = ...,
+        probabilities: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_label", b"_label", "_value", b"_value", "abstention", b"abstention", "label", b"label", "range", b"range", "uncertainty", b"uncertainty", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_label", b"_label", "_value", b"_value", "abstention", b"abstention", "better", b"better", "code", b"code", "evidence", b"evidence", "exhibits", b"exhibits", "headline", b"headline", "joint", b"joint", "label", b"label", "model", b"model", "model_version", b"model_version", "phase", b"phase", "range", b"range", "recording", b"recording", "repetition", b"repetition", "set", b"set", "side", b"side", "uncertainty", b"uncertainty", "unit", b"unit", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_label", b"_label", "_value", b"_value", "abstention", b"abstention", "better", b"better", "close_call", b"close_call", "code", b"code", "evidence", b"evidence", "exhibits", b"exhibits", "headline", b"headline", "item", b"item", "joint", b"joint", "label", b"label", "model", b"model", "model_version", b"model_version", "phase", b"phase", "probabilities", b"probabilities", "range", b"range", "recording", b"recording", "repetition", b"repetition", "set", b"set", "side", b"side", "title", b"title", "uncertainty", b"uncertainty", "unit", b"unit", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__label: _TypeAlias = _typing.Literal["label"]  # noqa: Y015
     _WhichOneofArgType__label: _TypeAlias = _typing.Literal["_label", b"_label"]  # noqa: Y015
@@ -578,6 +721,7 @@ class ModelInfo(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     DEFAULT_FIELD_NUMBER: _builtins.int
     NEEDS_FIELD_NUMBER: _builtins.int
+    DEFAULT_EXERCISES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Such as "side_comparison". A vendor's names start with its namespace."""
     family: _builtins.str
@@ -592,6 +736,10 @@ class ModelInfo(_message.Message):
     def needs(self) -> Global___Needs:
         """What it must be given."""
 
+    @_builtins.property
+    def default_exercises(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The exercises on which it is a default; empty for all that it knows, apart from examinations."""
+
     def __init__(
         self,
         *,
@@ -601,10 +749,11 @@ class ModelInfo(_message.Message):
         summary: _builtins.str = ...,
         default: _builtins.bool = ...,
         needs: Global___Needs | None = ...,
+        default_exercises: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["needs", b"needs"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default", b"default", "family", b"family", "name", b"name", "needs", b"needs", "summary", b"summary", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["default", b"default", "default_exercises", b"default_exercises", "family", b"family", "name", b"name", "needs", b"needs", "summary", b"summary", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

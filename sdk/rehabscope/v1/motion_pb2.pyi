@@ -287,6 +287,7 @@ class Kinematics(_message.Message):
     PEOPLE_FIELD_NUMBER: _builtins.int
     MIRRORED_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    BONE_LENGTHS_M_FIELD_NUMBER: _builtins.int
     person: _builtins.int
     """Which of the tracks this is, counted from 1."""
     people: _builtins.int
@@ -307,6 +308,10 @@ class Kinematics(_message.Message):
     def camera_bearing_deg(self) -> Global___Array:
         """For each frame, where the camera stands: 0 in front, 90 at the patient's left, -90 at the right."""
 
+    @_builtins.property
+    def bone_lengths_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """From a camera, the fitted upper arm, forearm, thigh, shank, flank, shoulder width and hip width."""
+
     def __init__(
         self,
         *,
@@ -317,10 +322,11 @@ class Kinematics(_message.Message):
         people: _builtins.int = ...,
         mirrored: _builtins.bool = ...,
         version: _builtins.int = ...,
+        bone_lengths_m: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "camera_bearing_deg", b"camera_bearing_deg"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["angles", b"angles", "body", b"body", "camera_bearing_deg", b"camera_bearing_deg", "mirrored", b"mirrored", "people", b"people", "person", b"person", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["angles", b"angles", "body", b"body", "bone_lengths_m", b"bone_lengths_m", "camera_bearing_deg", b"camera_bearing_deg", "mirrored", b"mirrored", "people", b"people", "person", b"person", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,6 +7,7 @@ from rehabscope import limits
 from rehabscope.errors import BadRequest, OverLimit
 from rehabscope.exercises import check_side, check_word
 from rehabscope.findings import choose_models
+from rehabscope.formats.tables import column_name
 from rehabscope.joints import SIDES
 from rehabscope.v1 import AssessOptions, Catalogue, Exercise, RecordingOptions
 
@@ -25,6 +26,18 @@ def check_recording_count(count: int) -> None:
         raise BadRequest("There is nothing to assess. Give at least one recording.")
     if count > limits.RECORDINGS:
         raise OverLimit(f"A visit may have at most {limits.RECORDINGS} recordings. Split it.")
+
+
+def as_named(options: RecordingOptions, catalogue: Catalogue) -> RecordingOptions:
+    """A clip of an examination may give its movement and side in its name: "FMA abduction 90 (left).mp4"."""
+    words = f"_{column_name(options.name.rpartition('.')[0] or options.name)}_"
+    named = [exercise.id for exercise in catalogue.exercises if exercise.examination and f"_{exercise.id}_" in words]
+    if options.exercise or len(named) != 1:
+        return options
+    sides = [side for side in SIDES if f"_{side}_" in words or f"_{side[0]}_" in words.partition(named[0])[2]]
+    found = RecordingOptions(exercise=named[0], side=sides[0] if len(sides) == 1 else "")
+    found.MergeFrom(options)
+    return found
 
 
 def check_recording(options: RecordingOptions, catalogue: Catalogue) -> Exercise:

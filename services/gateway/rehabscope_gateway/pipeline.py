@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
+
 from rehabscope import __version__, formats
 from rehabscope.assessor import Assessor, Input, about_recording
 from rehabscope.errors import BadRequest
@@ -22,8 +24,8 @@ from rehabscope.v1 import (
     Set,
     TrackOptions,
 )
-from rehabscope_gateway.checks import check_options, check_recording, check_recording_count
-from rehabscope_gateway.outputs import numbered, write_outputs
+from rehabscope_gateway.checks import as_named, check_options, check_recording, check_recording_count
+from rehabscope_gateway.outputs import check_unreviewed, numbered, write_outputs
 
 FORMAT_VERSION = 1
 
@@ -39,18 +41,18 @@ class Pipeline(Assessor):
         self, inputs: Sequence[Input], options: AssessOptions, out: Path | None, on_progress: OnProgress = ignore
     ) -> Assessment:
         catalogue = self.catalogue()
+        inputs = [Input(recording.path, as_named(recording.options, catalogue)) for recording in inputs]
         exercises = _checked(inputs, options, catalogue)
+        if out:
+            check_unreviewed(out)
         with staged(out, [recording.path for recording in inputs]) if out else nullcontext() as folder:
             assessment = Assessment(
                 format_version=FORMAT_VERSION, patient=options.patient, affected_side=options.affected_side
             )
-            movements = []
-            for number, (recording, exercise) in enumerate(zip(inputs, exercises, strict=True), 1):
-                tracking = _track_options(recording, exercise, options, catalogue)
+            movements = self._measure(inputs, exercises, options, catalogue, on_progress)
+            for number, each in enumerate(zip(inputs, exercises, movements, strict=True), 1):
                 with about_recording(number):
-                    kinematics = self._measure(recording, tracking, share_of(on_progress, number, len(inputs)))
-                    assessment.recordings.append(self._segment(recording, exercise, kinematics))
-                movements.append(kinematics)
+                    assessment.recordings.append(self._segment(*each))
             assessment.versions.update(rehabscope=__version__, kinematics=str(movements[0].version))
             visit = Visit(assessment, tuple(movements))
             on_progress(Progress(stage="Scoring", fraction=1))
@@ -62,11 +64,34 @@ class Pipeline(Assessor):
                     self._draw_overlays(inputs, visit, options.blur_faces, folder, on_progress)
         return assessment
 
-    def _measure(self, recording: Input, tracking: TrackOptions, on_progress: OnProgress) -> Kinematics:
-        tracks = self._pose.track(recording.path, tracking, on_progress)
-        on_progress(Progress(stage="Measuring the angles", fraction=1))
-        whom = MeasureOptions(person=recording.options.person, mirrored=recording.options.mirrored)
-        return self._signal.measure(tracks, whom)
+    def _measure(
+        self,
+        inputs: Sequence[Input],
+        exercises: Sequence[Exercise],
+        options: AssessOptions,
+        catalogue: Catalogue,
+        on_progress: OnProgress,
+    ) -> list[Kinematics]:
+        """An examination's clips are short, and a weak arm may never show its length in one. So they share bones."""
+        movements, examined = [], {}
+        for place, (recording, exercise) in enumerate(zip(inputs, exercises, strict=True)):
+            report, given = share_of(on_progress, place + 1, len(inputs)), recording.options
+            with about_recording(place + 1):
+                tracks = self._pose.track(
+                    recording.path, _track_options(recording, exercise, options, catalogue), report
+                )
+                report(Progress(stage="Measuring the angles", fraction=1))
+                whom = MeasureOptions(person=given.person, mirrored=given.mirrored)
+                movements.append(self._signal.measure(tracks, whom))
+            if exercise.examination and not exercise.needs_hands and movements[place].bone_lengths_m:
+                examined[place] = tracks, whom
+        if len(examined) > 1:
+            each = np.array([movements[place].bone_lengths_m for place in examined])
+            pooled = np.median(each / each.mean(axis=1, keepdims=True), axis=0) * each.mean()
+            for place, (tracks, whom) in examined.items():
+                whom.bone_lengths_m.extend(pooled.tolist())
+                movements[place] = self._signal.measure(tracks, whom)
+        return movements
 
     def _segment(self, recording: Input, exercise: Exercise, kinematics: Kinematics) -> Recording:
         given = recording.options

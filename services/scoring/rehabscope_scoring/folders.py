@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rehabscope.cards import FILE_NAME, Card, beats_baseline, check_files, outdated, read_card
+from rehabscope.cards import FILE_NAME, Card, check_files, outdated, proven, read_card
 from rehabscope.errors import NotSetUp
-from rehabscope.plugin import Model, Performance, Plugins
+from rehabscope.plugin import Model, Performance, Plugins, about
 from rehabscope.training import Trainable
 from rehabscope.v1 import Finding, ModelInfo
 from rehabscope_scoring.needs import NOT_ASSESSED
@@ -15,7 +15,7 @@ from rehabscope_scoring.needs import NOT_ASSESSED
 VARIABLE = "REHABSCOPE_MODELS_DIR"
 
 
-def admit_folders(plugins: Plugins, admit: Callable[[Model], None]) -> None:
+def admit_folders(plugins: Plugins, admit: Callable[["Carded"], None]) -> None:
     """Hand each folder's model to `admit`. One that fails is listed among the broken plugins."""
     if not (root := os.environ.get(VARIABLE)):
         return
@@ -44,19 +44,20 @@ def _visible(folder: Path) -> Iterator[Path]:
     return (path for path in folder.iterdir() if not path.name.startswith(".") and path.name != "lost+found")
 
 
-def _open(folder: Path, kinds: Mapping[str, Trainable]) -> Model:
+def _open(folder: Path, kinds: Mapping[str, Trainable]) -> "Carded":
     card = read_card(folder)
     if card.kind not in kinds:
         raise NotSetUp(f"No installed plugin opens models of the kind {card.kind!r}. Install the one that trained it.")
     check_files(folder, card)
-    return _Carded(kinds[card.kind].open(folder, card), card)
+    return Carded(kinds[card.kind].open(folder, card), folder, card)
 
 
 @dataclass(frozen=True)
-class _Carded:
+class Carded:
     """A model held to its card, whatever its plugin says."""
 
     model: Model
+    folder: Path
     card: Card
 
     @property
@@ -64,14 +65,13 @@ class _Carded:
         info = ModelInfo()
         info.CopyFrom(self.model.info)
         info.name, info.version = self.card.name, self.card.version
-        info.default = info.default and beats_baseline(self.card)
+        info.default = info.default and proven(self.card)
         return info
 
     def score(self, performances: Sequence[Performance], affected_side: str) -> Iterable[Finding]:
         """Which version of the angles the signal service makes is known only when they arrive."""
         for performance in performances:
             if refusal := outdated(self.card, performance.kinematics.version, NOT_ASSESSED):
-                refusal.recording, refusal.set = performance.recording_number, performance.set_number
-                yield refusal
+                yield about(refusal, performance)
         if fitting := [p for p in performances if p.kinematics.version == self.card.kinematics]:
             yield from self.model.score(fitting, affected_side)

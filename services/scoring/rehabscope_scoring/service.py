@@ -2,16 +2,19 @@
 
 import logging
 import traceback
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
+from rehabscope.cards import proven
 from rehabscope.exercises import check_exercise
 from rehabscope.findings import abstain, check_finding, choose_models
+from rehabscope.forms import signed
 from rehabscope.motion import Visit
-from rehabscope.plugin import Model, Performance, Plugins
+from rehabscope.plugin import Host, Model, Performance, Plugins
 from rehabscope.v1 import Catalogue, Exercise, Finding, ModelInfo
-from rehabscope_scoring.folders import admit_folders
-from rehabscope_scoring.needs import NOT_ASSESSED, knows_exercise, shortfall
+from rehabscope_scoring.folders import Carded, admit_folders
+from rehabscope_scoring.needs import NOT_ASSESSED, is_default_for, screened
 
 _log = logging.getLogger(__name__)
 
@@ -20,6 +23,7 @@ class ScoringService:
     def __init__(self, plugins: Plugins) -> None:
         self._models: dict[str, Model] = {}
         self._infos: list[ModelInfo] = []
+        self._guests = defaultdict[str, set[tuple[str, str]]](set)  # each host's, who may sign their own findings
         self._exercises: dict[str, Exercise] = {}
         for hook, admit in (("rehabscope_models", self._admit_model), ("rehabscope_exercises", self._admit_exercise)):
             for plugin, offered in plugins.offers(hook):
@@ -27,7 +31,7 @@ class ScoringService:
                     admit(offered)
                 except Exception as error:
                     plugins.reject(plugin, error)
-        admit_folders(plugins, self._admit_model)
+        admit_folders(plugins, self._admit_folder)
         self._broken = dict(plugins.broken)
 
     def describe(self) -> Catalogue:
@@ -41,10 +45,11 @@ class ScoringService:
         ]
         findings = []
         for info in choose_models(self._infos, models):
-            relevant = [p for p in performances if models or knows_exercise(info.needs, p)]
+            relevant = [p for p in performances if models or is_default_for(info, p)]
             for finding in self._run(info, relevant, visit.assessment.affected_side):
-                finding.model, finding.model_version = info.name, info.version
-                findings.append(finding)
+                if (finding.model, finding.model_version) not in self._guests.get(info.name, ()):
+                    finding.model, finding.model_version = info.name, info.version
+                findings.append(signed(finding))
         for plugin in () if models else self._broken:  # one of its models may have been due
             advice = "`rehabscope models` shows the cause."
             findings.append(abstain(NOT_ASSESSED, "plugin_failed", "This plugin could not be loaded.", advice))
@@ -52,13 +57,8 @@ class ScoringService:
         return findings
 
     def _run(self, info: ModelInfo, performances: list[Performance], affected_side: str) -> Iterator[Finding]:
-        accepted = []
-        for performance in performances:
-            if refusal := shortfall(info.needs, performance):
-                refusal.recording, refusal.set = performance.recording_number, performance.set_number
-                yield refusal
-            else:
-                accepted.append(deepcopy(performance))  # so that a model which writes to it harms no other
+        accepted, refusals = screened(info.needs, performances)
+        yield from refusals
         if not accepted:
             return
         try:
@@ -79,6 +79,19 @@ class ScoringService:
             raise ValueError(f"the model name {info.name!r} is empty or taken")
         self._models[info.name] = model
         self._infos.append(info)
+
+    def _admit_folder(self, guest: Carded) -> None:
+        """A proven model works inside its family's default where that can take it, and then not beside it too."""
+        self._admit_model(guest)
+        *others, own = self._infos
+        for info in others if proven(guest.card) else ():
+            host = self._models[info.name]
+            willing = info.default and info.family == own.family
+            if willing and isinstance(host, Host) and (joined := host.adopting(guest.folder, guest.card)):
+                self._models[info.name], own.default = joined, False
+                self._guests[info.name].add((own.name, own.version))
+                info.version += f"+{own.name}.{own.version}"
+                info.needs.CopyFrom(joined.info.needs)
 
     def _admit_exercise(self, exercise: Exercise) -> None:
         check_exercise(exercise)

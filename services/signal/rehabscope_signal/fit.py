@@ -10,6 +10,7 @@ and the bone lengths are found by least squares over five kinds of evidence:
 - a foot that is still in the picture is still.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,6 +51,7 @@ class Fit:
     positions: Floats  # (frames, 12, 3) metres
     depth_spread: Floats  # (frames, 12, 12): columns are independent errors in depth, each one standard deviation
     point_spread: Floats  # (frames, 12) metres across the line of sight
+    lengths: Floats  # metres, for each of SPANS
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +68,15 @@ class _Evidence:
         return replace(self, **{name: values[frames] for name, values in vars(self).items()})
 
 
-def fit_body(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> Fit:
-    """Fit one scene. `seen` says from 0 to 1 how plainly each joint shows."""
+def fit_body(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float, known: Sequence[float] = ()) -> Fit:
+    """Fit one scene. `seen` says from 0 to 1 how plainly each joint shows. `known` lengths give the proportions."""
     present = np.isfinite(pixels[..., 0])
     evidence, depths = _gather(bridged(pixels), slopes, np.where(present, seen, 0), rate_hz)
     usable = np.flatnonzero(present.any(axis=1))
     sample = usable[np.linspace(0, len(usable) - 1, min(len(usable), _FRAMES_FOR_LENGTHS)).astype(int)]
     lengths = _fit_lengths(evidence.at(sample), depths[sample])
+    if known:  # the scale is this scene's own, since the distance is only assumed
+        lengths = np.array(known) * np.median(lengths / known)
     spread = np.empty((len(depths), _JOINTS, _JOINTS), np.float16)
     for start in range(0, len(depths), _WINDOW):
         window = slice(max(start - _OVERLAP, 0), start + _WINDOW + _OVERLAP)
@@ -81,7 +85,7 @@ def fit_body(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> Fi
         spread[window] = np.linalg.cholesky(np.linalg.inv(information))
     positions = evidence.rays  # scaled in place, since a long recording's arrays add up
     positions *= np.where(present, depths, np.nan)[..., None]
-    return Fit(positions, spread, evidence.point_m)
+    return Fit(positions, spread, evidence.point_m, lengths)
 
 
 def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tuple[_Evidence, Floats]:

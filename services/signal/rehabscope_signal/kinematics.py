@@ -42,7 +42,7 @@ def check_long_enough(tracks: Sequence[Track]) -> None:
         )
 
 
-def measure(track: Track) -> Kinematics:
+def measure(track: Track, known_lengths: Sequence[float] = ()) -> Kinematics:
     check_long_enough([track])
     track = cleaned(track.select((*_FITTED, *(joint for joint in track.joints if joint not in _FITTED))))
     rate_hz = 1 / float(track.times[1] - track.times[0])
@@ -56,8 +56,9 @@ def measure(track: Track) -> Kinematics:
 
     if points_of(track) is track.positions:
         positions, point_m, depth_spread = points_of(track), np.full(seen.shape, _SENSOR_POINT_M), None
+        lengths: tuple[float, ...] = ()
     else:
-        positions, point_m, depth_spread = _from_one_camera(track, plain, rate_hz)
+        positions, point_m, depth_spread, lengths = _from_one_camera(track, plain, rate_hz, known_lengths)
     body = replace(track, confidence=plain, positions=np.where(seen[..., None], positions, np.nan))
     assert body.positions is not None
     limbs = body.positions[:, : len(LIMBS)].astype(float)
@@ -76,11 +77,14 @@ def measure(track: Track) -> Kinematics:
         uncertainty={name: np.where(supported[name], uncertainty[name], np.nan).astype(np.float32) for name in names},
         camera_bearing=camera_bearing(positions[:, : len(LIMBS)]).astype(np.float32),
         version=VERSION,
+        bone_lengths_m=lengths,
     )
 
 
-def _from_one_camera(track: Track, plain: Floats, rate_hz: float) -> tuple[Floats, Floats, Floats]:
-    """Positions of the limbs and hands, the limbs' errors across the line of sight, and their errors along it."""
+def _from_one_camera(
+    track: Track, plain: Floats, rate_hz: float, known: Sequence[float]
+) -> tuple[Floats, Floats, Floats, tuple[float, ...]]:
+    """Positions of the limbs and hands, the limbs' errors across the line of sight and along it, and the bones."""
     assert track.pixels is not None
     frames, count = len(track.times), len(LIMBS)
     drawn = np.where(plain[:, : len(_FITTED), None] >= SEEN, track.pixels[:, : len(_FITTED)], np.nan)
@@ -89,7 +93,7 @@ def _from_one_camera(track: Track, plain: Floats, rate_hz: float) -> tuple[Float
         pixels = track.pixels[scene, :count]
         if (np.isfinite(pixels[..., 0]).sum(axis=1) >= 3).sum() >= _FEWEST_FRAMES:
             slopes = bone_slopes(drawn[scene], None if track.positions is None else track.positions[scene, :count])
-            fits.append((scene, fit_body(pixels, slopes, plain[scene, :count], rate_hz)))
+            fits.append((scene, fit_body(pixels, slopes, plain[scene, :count], rate_hz, known)))
 
     positions = np.full((frames, len(track.joints), 3), np.nan, np.float32)  # only now, when the fit's arrays are freed
     point_m, depth_spread = np.zeros((frames, count), np.float32), np.zeros((frames, count, count), np.float16)
@@ -107,4 +111,4 @@ def _from_one_camera(track: Track, plain: Floats, rate_hz: float) -> tuple[Float
                 shape = np.pad(flat * _PALM_M / median(length(flat[:, 9] - flat[:, 0])), [(0, 0), (0, 0), (0, 1)])
             wrist = np.nan_to_num(positions[:, LIMBS.index(f"{side}_wrist")])
             positions[:, joints] = shape - shape[:, :1] + wrist[:, None]
-    return positions, point_m, depth_spread
+    return positions, point_m, depth_spread, tuple(fits[0][1].lengths.tolist()) if fits else ()

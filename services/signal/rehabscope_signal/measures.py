@@ -13,7 +13,7 @@ from rehabscope.series import lowpass, median
 from rehabscope.v1 import Exercise, Measure
 from rehabscope_signal.cleaning import CUTOFF_HZ
 from rehabscope_signal.smoothness import ldlj, movement_units, sparc
-from rehabscope_signal.turning_points import Swing
+from rehabscope_signal.swings import Swing
 
 _END_POINT = {"shoulder": "wrist", "elbow": "wrist", "hip": "hip", "knee": "hip", "pelvis": "hip", "trunk": "shoulder"}
 # Ranges are read from the angle smoothed to this many times the pace, so that jitter does not add to them.

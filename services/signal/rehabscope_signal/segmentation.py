@@ -13,7 +13,7 @@ from rehabscope_signal.capture import far_side_unclear, other_side_moves, set_pr
 from rehabscope_signal.cleaning import scenes
 from rehabscope_signal.counting_angle import counting_angle
 from rehabscope_signal.measures import Measurer
-from rehabscope_signal.turning_points import Swing, both_ways, swings, usual_excursion
+from rehabscope_signal.swings import Swing, both_ways, swings, usual_excursion
 
 _BODY_CUTOFF_HZ, _HAND_CUTOFF_HZ = 2.5, 6.0  # for counting only
 _LONGEST_UNSEEN_S = 4.0  # a limb may leave the picture at one end of its range, and come back

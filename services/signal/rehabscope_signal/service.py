@@ -13,6 +13,7 @@ from rehabscope_signal.capture import recording_problems
 from rehabscope_signal.kinematics import check_long_enough, measure
 from rehabscope_signal.patient import choose_patient
 from rehabscope_signal.segmentation import segment
+from rehabscope_signal.skeleton import SPANS
 
 
 class SignalService:
@@ -23,12 +24,15 @@ class SignalService:
     def measure(self, tracks: Sequence[Track], options: MeasureOptions) -> Kinematics:
         if not tracks:
             raise BadRequest("There are no tracks to measure.")
+        lengths = list(options.bone_lengths_m)
+        if len(lengths) not in (0, len(SPANS)) or not all(0.01 < length < 10 for length in lengths):
+            raise BadRequest(f"The bone lengths must be {len(SPANS)} lengths in metres, or none.")
         check_long_enough(tracks)
         with self._libraries.limit(limits=1):
             person = choose_patient(tracks, options.person)
             track = tracks[person - 1]
             mirrored = options.mirrored or track.capture.mirror_flag
-            kinematics = measure(track.mirrored() if mirrored else track)
+            kinematics = measure(track.mirrored() if mirrored else track, lengths)
         kinematics = replace(kinematics, person=person, people=len(tracks), mirrored=mirrored)
         capture = Capture(problems=recording_problems(kinematics))
         capture.MergeFrom(track.capture)

@@ -5,10 +5,9 @@ import av
 import numpy as np
 import pytest
 
-from rehabscope.plugin import Performance
-from rehabscope.testkit import Camera, Impairment, simulate
-from rehabscope.v1 import Conditions, Mark, Recording, TrackOptions
-from rehabscope_anomaly.sides.model import SideComparison
+from rehabscope.testkit import Camera, simulate
+from rehabscope.v1 import Mark, TrackOptions
+from rehabscope_anomaly.models import SideComparison
 
 BOTH_ARMS_ALIKE = {
     "curl_front": "arm_curl",
@@ -24,25 +23,6 @@ BOTH_ARMS_ALIKE = {
     "squat_5fps": "squat",
     "sit_to_stand_side_10bit": "sit_to_stand",
 }
-
-
-@pytest.fixture
-def perform(measured):
-    def performance(tracks, exercise, side="", number=1, load=""):
-        kinematics, exercise_set = measured(tracks, exercise, side)
-        return Performance(number, 1, Recording(conditions=Conditions(load=load)), exercise_set, kinematics)
-
-    return performance
-
-
-@pytest.fixture
-def simulated(perform):
-    def performance(exercise, side="both", moving="both", camera=None, number=1, load="", **impairment):
-        weakness = Impairment(**{"side": "right"} | impairment) if impairment else None
-        motion = simulate(exercise, repetitions=3, side=moving, rate_hz=15, impairment=weakness)
-        return perform([motion.track(camera)], exercise, side, number, load)
-
-    return performance
 
 
 def compare(*performances, declared=""):

@@ -13,6 +13,7 @@ from rehabscope.joints import SIDES, opposite
 from rehabscope.series import median, quantile
 from rehabscope.v1 import Measure
 from rehabscope_anomaly.sides.pairing import Pair
+from rehabscope_anomaly.verdicts import label_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,6 @@ _OTHER_RANGE = Limit(0.40, 20)  # of legs, of the other angles, and between two 
 _ASKEW_RANGE = Limit(0.50, 25)  # where the camera does not see both sides alike
 _HELD = Limit(0.0, 45)
 _DURATION = Limit(0.40, 0.5)
-_BORDERLINE = 0.75  # of the limit
 _FEWEST_REPETITIONS = 2  # for all but the range: in a single one, a sensor's glitch passes for a fault
 _SEEN = 0.6  # of a repetition
 # An elbow that is misplaced, behind a weight say, changes the angles and leaves the hand's path alone. So from
@@ -58,9 +58,7 @@ class Difference:
 
     @property
     def label(self) -> str:
-        if self.excess >= 1 and not self.doubtful:
-            return "abnormal"
-        return "borderline" if self.excess >= _BORDERLINE else "normal"
+        return label_of(self.excess, self.doubtful)
 
     def of(self, side: str) -> float:
         return self.left if side == "left" else self.right

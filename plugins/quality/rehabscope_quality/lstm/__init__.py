@@ -11,7 +11,7 @@ _SUMMARY = "Scores a set with a small LSTM over a few angles and ratios, as seen
 
 
 class CrossModalLstmKind:
-    name = "cross_modal_lstm"
+    name, family, task = "cross_modal_lstm", "quality", "score"
 
     def trainer(self) -> Trainer:
         from rehabscope_quality.lstm.trainer import LstmTrainer

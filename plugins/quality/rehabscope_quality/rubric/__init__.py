@@ -11,7 +11,7 @@ _SUMMARY = "Scores a set as clinicians would, with an interval and the measures 
 
 
 class RubricKind:
-    name = "quality"
+    name, family, task = "quality", "quality", "score"
 
     def trainer(self) -> Trainer:
         from rehabscope_quality.rubric.trainer import RubricTrainer

@@ -20,6 +20,8 @@ class Placed:
 def placed(assessment: Assessment, recording: int = 0, exercise_set: int = 0) -> Placed:
     """Those of one set, of one recording as a whole, or with no numbers of the visit."""
     own = [f for f in assessment.findings if _home(assessment, f) == (recording, exercise_set)]
+    on_a_form = {(f.side, item.id) for f in assessment.findings for each in f.exhibits for item in each.form.items}
+    own = [f for f in own if not (f.item and (f.side, f.item) in on_a_form)]
     cards = [f for f in own if f.exhibits or (f.headline and f.HasField("value"))]
     cards.sort(key=lambda finding: (not _has_body_map(finding), not finding.headline))
     alike: dict[tuple[str, ...], list[Finding]] = {}
@@ -39,7 +41,7 @@ def blank_body_map(assessment: Assessment) -> Exhibit | None:
 
 
 def heading(finding: Finding) -> str:
-    return title(finding.code.rpartition(".")[2])
+    return finding.title or title(finding.code.rpartition(".")[2])
 
 
 def author(finding: Finding) -> str:
@@ -48,7 +50,8 @@ def author(finding: Finding) -> str:
 
 def subject(finding: Finding) -> str:
     part = f"{finding.side} {finding.joint or 'side' * bool(finding.side and not finding.repetition)}".strip()
-    return ", ".join(filter(None, (part, f"repetition {finding.repetition}" * bool(finding.repetition), finding.phase)))
+    repetition, item = f"repetition {finding.repetition}" * bool(finding.repetition), f"item {finding.item}"
+    return ", ".join(filter(None, (part, item * bool(finding.item), repetition, finding.phase)))
 
 
 def source(assessment: Assessment, finding: Finding) -> str:
@@ -81,7 +84,7 @@ def scale(finding: Finding) -> str:
     parts = (
         f"likely {_span(finding.uncertainty, finding.unit)} (9 times in 10)" * finding.HasField("uncertainty"),
         f"on a scale of {_span(finding.range, finding.unit)}" * finding.HasField("range"),
-        _BETTER.get(finding.better, ""),
+        _BETTER.get(finding.better, "") * (not finding.label),
     )
     return title(", ".join(filter(None, parts)))
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rehabscope.motion import Floats
+from rehabscope.series import turning_points
 
 _EDGE = 0.1  # of the excursion: a phase covers at least the 80% between these
 _AT_REST = 0.07  # of the phase's peak speed. Motion capture uses 2%; video jitters more
@@ -106,23 +107,6 @@ def _crossing(y: Floats, turn: int, towards: int, rest: float) -> int:
     frames = np.arange(turn, towards + 1) if towards > turn else np.arange(turn, towards - 1, -1)
     beyond = (y[frames] - rest) * np.sign(y[turn] - rest)
     return int(frames[np.argmin(beyond.clip(0))])
-
-
-def turning_points(y: Floats, least: float) -> list[int]:
-    """Lows and highs in turn, each at least `least` from the one before."""
-    slope = np.sign(np.diff(y))
-    candidates = [*(1 + np.flatnonzero(slope[1:] != slope[:-1])).tolist(), len(y) - 1]
-    turns: list[int] = []
-    low = high = 0
-    for frame in candidates:
-        if not turns:
-            low, high = min(low, frame, key=y.item), max(high, frame, key=y.item)
-            turns = sorted((low, high)) if y[high] - y[low] >= least else []
-        elif (onwards := (y[frame] - y[turns[-1]]) * np.sign(y[turns[-1]] - y[turns[-2]])) > 0:
-            turns[-1] = frame
-        elif onwards <= -least:
-            turns.append(frame)
-    return turns
 
 
 def _without_hesitations(y: Floats, turns: list[int]) -> list[int]:

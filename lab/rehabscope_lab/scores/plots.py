@@ -1,30 +1,28 @@
-"""An evaluation as two pictures. Each is titled with its split, so that it cannot be shown without it."""
+"""An evaluation as two pictures."""
 
-import textwrap
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from rehabscope.cards import Estimate, Scores
-from rehabscope_lab.evaluation import VIEWS, Evaluation
-from rehabscope_lab.folds import Prediction
+from rehabscope.cards import Estimate, Metrics, Scores
+from rehabscope_lab.charts import BLUE, GREEN, GREY, ORANGE, titled
+from rehabscope_lab.plan import VIEWS
+from rehabscope_lab.results import Evaluation
+from rehabscope_lab.scores.experiment import Prediction
 
-_BLUE, _ORANGE, _GREEN, _GREY = "#0072B2", "#D55E00", "#009E73", "#777777"  # Okabe and Ito's, for colour blindness
 _PANEL_IN = 3.0
-_LETTERS_PER_IN = 11
 
 
-def plot_predictions(evaluation: Evaluation, path: Path) -> None:
+def plot_predictions(evaluation: Evaluation, metrics: Metrics, predictions: list[Prediction], path: Path) -> None:
     """The first repeat's predictions against the labels: a row for each view, a column for each exercise."""
-    views, exercises = evaluation.metrics["views"], evaluation.cohort.exercises
-    figure = _figure(evaluation, max(_PANEL_IN * len(exercises), 5), _PANEL_IN * len(views) + 1)
+    views, exercises = metrics["views"], evaluation.cohort.exercises
+    figure = titled(evaluation.title, max(_PANEL_IN * len(exercises), 5), _PANEL_IN * len(views) + 1)
     grid = figure.subplots(len(views), len(exercises), sharex=True, sharey=True, squeeze=False)
     for panels, (view, subsets) in zip(grid, views.items(), strict=True):
         panels[0].set_ylabel(f"Prediction\n{VIEWS[view]}")
         for axes, exercise in zip(panels, exercises, strict=True):
-            rows = [p for p in evaluation.predictions if (p.view, p.exercise, p.repeat) == (view, exercise, 1)]
+            rows = [p for p in predictions if (p.view, p.exercise, p.repeat) == (view, exercise, 1)]
             _scatter(axes, rows, evaluation.cohort.patients, evaluation.cohort.scale)
             axes.set_title(f"{exercise}\n{_caption(subsets['all']['exercises'].get(exercise))}", fontsize=9)
     for axes in grid[-1]:
@@ -34,26 +32,26 @@ def plot_predictions(evaluation: Evaluation, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def plot_errors(evaluation: Evaluation, path: Path) -> None:
+def plot_errors(evaluation: Evaluation, metrics: Metrics, path: Path) -> None:
     """MAD beside the baseline's, and Spearman, with their 95% intervals."""
-    views, names = evaluation.metrics["views"], [*evaluation.cohort.exercises, "mean"]
-    figure = _figure(evaluation, 10, 2 + 0.55 * len(names))
+    views, names = metrics["views"], [*evaluation.cohort.exercises, "mean"]
+    figure = titled(evaluation.title, 10, 2 + 0.55 * len(names))
     errors, ranks = figure.subplots(1, 2, sharey=True)
     step = 0.7 / (len(views) + 1)
-    for number, ((view, subsets), colour) in enumerate(zip(views.items(), (_BLUE, _ORANGE, _GREEN), strict=False)):
+    for number, ((view, subsets), colour) in enumerate(zip(views.items(), (BLUE, ORANGE, GREEN), strict=False)):
         scores = {**subsets["all"]["exercises"], "mean": subsets["all"]["mean"]}
         for place, name in enumerate(names):
             if own := scores.get(name):
                 height = place + (number + 1 - len(views) / 2) * step
                 if view == "recorded":
-                    _interval(errors, own["baseline_mad"], height - step, _GREY, "constant baseline")
+                    _interval(errors, own["baseline_mad"], height - step, GREY, "constant baseline")
                 _interval(errors, own["mad"], height, colour, VIEWS[view])
                 _interval(ranks, own["spearman"], height, colour, VIEWS[view])
     errors.set_yticks(range(len(names)), names)
     errors.set_ylim(len(names) - 0.5, -0.5)
     errors.set_xlim(left=0)
     errors.set_xlabel("Mean absolute deviation (lower is better)")
-    ranks.axvline(0, color=_GREY, linewidth=0.8)
+    ranks.axvline(0, color=GREY, linewidth=0.8)
     ranks.set_xlim(right=1)
     ranks.set_xlabel("Spearman correlation (higher is better)")
     for axes in (errors, ranks):
@@ -64,16 +62,9 @@ def plot_errors(evaluation: Evaluation, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def _figure(evaluation: Evaluation, width_in: float, height_in: float) -> Figure:
-    figure = Figure((width_in, height_in), layout="constrained")
-    title = f"{evaluation.recipe.trainable.name}. {evaluation.plan.in_words(evaluation.recipe)}"
-    figure.suptitle(textwrap.fill(title, int(width_in * _LETTERS_PER_IN)), fontsize=11, parse_math=False)
-    return figure
-
-
 def _scatter(axes: Axes, rows: list[Prediction], patients: set[str], scale: tuple[float, float]) -> None:
-    axes.plot(scale, scale, color=_GREY, linewidth=0.8)
-    for ill, colour, marker, name in ((False, _BLUE, "o", "others"), (True, _ORANGE, "^", "patients")):
+    axes.plot(scale, scale, color=GREY, linewidth=0.8)
+    for ill, colour, marker, name in ((False, BLUE, "o", "others"), (True, ORANGE, "^", "patients")):
         shown = [(r.label, r.answer.value, r.answer.low, r.answer.high) for r in rows if (r.person in patients) == ill]
         label, value, low, high = np.reshape(shown, (-1, 4)).T
         axes.vlines(label, low, high, color=colour, alpha=0.15, linewidth=0.8)

@@ -4,28 +4,25 @@ A figure is worked out on one repeat's held-out predictions together, and then a
 figure uses the same draws of people, so that means and differences get their intervals too.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar, cast
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from rehabscope.cards import Estimate, Results, Scores
+from rehabscope.cards import Results, Scores
 from rehabscope.motion import Floats
-from rehabscope_lab.folds import Prediction
+from rehabscope_lab.results import draws_of, estimate, grouped
+from rehabscope_lab.scores.experiment import Prediction
 
-RESAMPLES = 1000
 _FEWEST_PEOPLE = 3  # with fewer answers than this an interval means nothing
 _FIGURES = ("mad", "rmse", "mape", "spearman", "coverage", "baseline_mad", "baseline_rmse", "baseline_mape", "gain")
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 def summarise(predictions: Sequence[Prediction], seed: int) -> Results:
     people = sorted({prediction.person for prediction in predictions})
-    draws = np.random.default_rng(seed).integers(len(people), size=(1 + RESAMPLES, len(people)))
-    draws[0] = np.arange(len(people))  # the cohort as it is
+    draws = draws_of(len(people), seed)
     exercises, figures = {}, []
     for exercise, rows in sorted(grouped(predictions, lambda p: p.exercise).items()):
         answered = [row for row in rows if not row.answer.abstention]
@@ -36,13 +33,6 @@ def summarise(predictions: Sequence[Prediction], seed: int) -> Results:
             figures.append(own)
         exercises[exercise] = _scores(rows, own)
     return Results(mean=_scores(predictions, np.mean(figures, axis=0) if figures else None), exercises=exercises)
-
-
-def grouped(predictions: Iterable[Prediction], key: Callable[[Prediction], _Key]) -> dict[_Key, list[Prediction]]:
-    groups = defaultdict(list)
-    for prediction in predictions:
-        groups[key(prediction)].append(prediction)
-    return dict(groups)
 
 
 def _figures(rows: Sequence[Prediction], people: Sequence[str], draws: NDArray[np.int64]) -> Floats:
@@ -88,12 +78,5 @@ def _scores(rows: Sequence[Prediction], figures: Floats | None) -> Scores:
         "abstained": round(sum(bool(row.answer.abstention) for row in rows) / len(rows), 4),
     }
     for place, name in enumerate(_FIGURES):
-        scores[name] = None if figures is None else _estimate(figures[place])
+        scores[name] = None if figures is None else estimate(figures[place])
     return cast(Scores, scores)
-
-
-def _estimate(values: Floats) -> Estimate | None:
-    if np.isnan(values[0]):
-        return None
-    low, high = np.nanquantile(values, [0.025, 0.975]).tolist()
-    return Estimate(value=round(float(values[0]), 4), low=round(low, 4), high=round(high, 4))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rehabscope_signal.turning_points import both_ways, swings, usual_excursion
+from rehabscope_signal.swings import both_ways, swings, usual_excursion
 
 
 def through(*levels, frames=20):

@@ -1,0 +1,1 @@
+"""Models that name a class: the exercise, its correctness or the condition."""

@@ -1,0 +1,1 @@
+"""Models that score the items of a form, judged by their agreement with the examiner."""

@@ -1,0 +1,1 @@
+"""Models that learn from healthy people alone, judged by whom they flag."""

@@ -1,0 +1,1 @@
+"""Models that estimate a score, judged by their errors."""

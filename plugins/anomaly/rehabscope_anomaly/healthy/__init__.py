@@ -1,0 +1,1 @@
+"""The default detector: clinical angles and paths against healthy people, with limits that they rarely pass."""
