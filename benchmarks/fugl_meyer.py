@@ -79,9 +79,8 @@ def real() -> None:
                 counts[key][finding.value if finding.HasField("value") else None] += 1
     print("\n| Data | People | Rated | Item | Repetitions | 2 | 1 | 0 | Not scored |\n" + "|---" * 9 + "|")
     for row, own in sorted(counts.items()):
-        print(
-            f"| {' | '.join(row)} | {own.total()} | {' | '.join(f'{own[s] / own.total():.0%}' for s in (2, 1, 0, None))} |"
-        )
+        shares = " | ".join(f"{own[score] / own.total():.0%}" for score in (2, 1, 0, None))
+        print(f"| {' | '.join(row)} | {own.total()} | {shares} |")
 
 
 if __name__ == "__main__":

@@ -89,8 +89,7 @@ def _in_folder(
     if not inputs:
         raise UnreadableInput(f"{folder}: There are no videos or keypoint files in this folder.")
     examined = [recording.path for recording in inputs if as_named(recording.options, catalogue) != recording.options]
-    if not examined:
-        check_recording(each, catalogue)
+    check_recording(each, catalogue)
     visits: dict[Path, _Visit] = {}
     for recording in inputs:
         place = recording.path.parent if recording.path in examined else recording.path

@@ -19,7 +19,9 @@ Backend = Annotated[str, Option(metavar="NAME", help="A pose back end in place o
 BlurFaces = Annotated[bool, Option("--blur-faces", help="Blur all of each picture but the patient's body.")]
 Device = Annotated[str, Option(metavar="cpu|cuda", envvar="REHABSCOPE_DEVICE", help="Where the networks run.")]
 EveryFrame = Annotated[bool, Option("--every-frame", help="Measure every frame, and do not sample.")]
-Exercise = Annotated[str, Option(metavar="ID", help="The exercise: see `rehabscope exercises`.")]
+Exercise = Annotated[
+    str, Option(metavar="ID", help="See `rehabscope exercises`. Without it, the exercise is recognised.")
+]
 FrameRate = Annotated[str, Option(metavar="HZ", help="For keypoint files without times.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Layout = Annotated[str, Option(metavar="NAME", help="For keypoint files: the order of the points.")]

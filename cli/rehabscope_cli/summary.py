@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from rehabscope.angles import sided, sides_of
 from rehabscope.exercises import typical
-from rehabscope.v1 import Assessment
+from rehabscope.v1 import Assessment, Set
 
 Row: TypeAlias = dict[str, object]
 _FIRST = ("file", "patient", "exercise", "recorded_at", "repetition_count", "affected_side")
@@ -24,7 +24,7 @@ def failed(file: str, patient: str, cause: str) -> Row:
 def measured(files: Sequence[str], assessment: Assessment, folder: str) -> Iterator[Row]:
     affected = next((finding.label for finding in assessment.findings if finding.code == "affected_side"), "")
     for number, (file, recording) in enumerate(zip(files, assessment.recordings, strict=True), 1):
-        main = max(recording.sets, key=lambda exercise_set: exercise_set.repetition_count)
+        main = max(recording.sets, key=lambda exercise_set: exercise_set.repetition_count, default=Set())
         row: Row = {
             "file": file,
             "patient": assessment.patient,

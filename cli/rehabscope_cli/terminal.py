@@ -58,7 +58,10 @@ def show_assessment(assessment: Assessment, out: Path) -> None:
             screen.print(_set_table(exercise_set), end="\n")
             screen.print()
         for problem in (*recording.capture.problems, *(p for s in recording.sets for p in s.problems)):
-            screen.print(printable(f"Note: {problem.description}"), style="yellow")
+            screen.print(
+                printable(f"Note: {problem.description} {problem.advice * (not recording.sets)}".strip()),
+                style="yellow",
+            )
     show_headlines(assessment, out)
 
 

@@ -131,7 +131,9 @@ def _as_stage(report: OnProgress) -> OnProgress:
 
 def _exercise_of(entry: Entry, measurer: Measurer) -> str:
     try:
-        return check_recording(entry.options, measurer.catalogue).id
+        if not (exercise := check_recording(entry.options, measurer.catalogue)):
+            raise BadRequest("No exercise is named. Give --exercise one of those that `rehabscope exercises` lists.")
+        return exercise.id
     except BadRequest as error:  # a manifest has columns where `assess` has options
         words = str(error).replace("Give --exercise", "Write").replace("Leave out --side", "Leave 'side' empty")
         raise BadRequest(f"{entry.place}: {words}") from None

@@ -87,6 +87,9 @@ class _Keeper:
     def describe(self) -> Catalogue:
         return self.catalogue
 
+    def recognise(self, kinematics: Kinematics) -> list[Set]:
+        return []
+
     def score(self, visit: Visit, models: Sequence[str]) -> list[Finding]:
         self.visits.append(visit)
         return []

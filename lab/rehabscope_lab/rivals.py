@@ -33,7 +33,8 @@ def rivals(title: str, folds: Mapping[str, Mapping[str, list[float]]]) -> Compar
     statistic, chance = map(float, stats.f_oneway(*accuracies)) if varied else (np.nan, np.nan)
     anova = {"f": plain(statistic), "p": plain(chance), "df": [len(folds) - 1, sum(map(len, accuracies)) - len(folds)]}
     rows = [[name, *(f"{np.mean(own[f]):.1%} ± {np.std(own[f]):.1%}" for f in FIGURES)] for name, own in folds.items()]
-    note = f"ANOVA of accuracy: F {shown(plain(statistic))}, p {shown(plain(chance), '.2g')}. Folds share training data, so p is too small."
+    note = f"ANOVA of accuracy: F {shown(plain(statistic))}, p {shown(plain(chance), '.2g')}."
+    note += " Folds share their training data, so p is too small."
     sheet = Sheet("Mean and spread over the folds", ("Model", *map(str.title, FIGURES)), rows, note)
     return Comparison({"folds": folds, "anova": anova}, [sheet], partial(plot_folds, title, folds))
 

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from rehabscope.cards import Card
     from rehabscope.training import Trainable
 
+UNKNOWN = "unknown"
+"""In place of an exercise's id."""
+
 hookimpl = pluggy.HookimplMarker("rehabscope")
 _hookspec = pluggy.HookspecMarker("rehabscope")
 _log = logging.getLogger(__name__)
@@ -51,6 +54,14 @@ class Model(Protocol):
 
     def score(self, performances: Sequence[Performance], affected_side: str) -> Iterable[Finding]:
         """Judge the sets of one visit that meet `info.needs`. `affected_side` is empty unless the user gave it."""
+
+
+@runtime_checkable
+class Recognising(Protocol):
+    """A default model that can label a recording. The first that names an exercise is followed."""
+
+    def recognise(self, kinematics: Kinematics) -> Iterable[Set]:
+        """Spans in order, each with the id of its exercise or `UNKNOWN`."""
 
 
 @runtime_checkable

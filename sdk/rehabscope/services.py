@@ -47,5 +47,8 @@ class Scoring(Protocol):
     def describe(self) -> Catalogue:
         """The models and exercises on offer."""
 
+    def recognise(self, kinematics: Kinematics) -> list[Set]:
+        """The spans of exercise. One without an exercise is a repeated movement that is not known."""
+
     def score(self, visit: Visit, models: Sequence[str]) -> list[Finding]:
         """Run the named models or families; with none, the defaults that apply."""

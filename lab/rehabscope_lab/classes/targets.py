@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from rehabscope.errors import BadRequest
+from rehabscope.plugin import UNKNOWN
 from rehabscope.v1 import RecordingOptions
 from rehabscope_lab.listing import ANY_EXERCISE, Entry, Listing, Wants
 from rehabscope_lab.recipe import Recipe
 
-UNKNOWN = "unknown"
 _COLUMNS = {
     "exercise": ("exercise",),
     "catalogue": ("exercise",),  # the exercise's id, or "unknown" for a movement that has none

@@ -74,6 +74,10 @@ class RemoteScoring(Connection):
     def describe(self) -> Catalogue:
         return self._look_up(self._stub.Describe, scoring_pb2.DescribeRequest()).catalogue
 
+    def recognise(self, kinematics: Kinematics) -> list[Set]:
+        chunks = streams.split(wire.encode_kinematics(kinematics))
+        return list(self._ask(self._stub.Recognise, (scoring_pb2.RecogniseRequest(chunk=c) for c in chunks)).spans)
+
     def score(self, visit: Visit, models: Sequence[str]) -> list[Finding]:
         options, chunks = scoring_pb2.ScoreOptions(models=models), streams.split(wire.encode_visit(visit))
         return list(self._ask(self._stub.Score, _requests(scoring_pb2.ScoreRequest, options, chunks)).findings)

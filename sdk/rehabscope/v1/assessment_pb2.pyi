@@ -72,7 +72,7 @@ class Recording(_message.Message):
     name: _builtins.str
     """The file's name, without its folder."""
     exercise: _builtins.str
-    """The id of the main set's exercise."""
+    """The id of the main set's exercise; "unknown" when none was given or recognised."""
     repetition_count: _builtins.int
     """The main set's repetitions."""
     person: _builtins.int

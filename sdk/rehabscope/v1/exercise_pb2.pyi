@@ -287,6 +287,7 @@ class Set(_message.Message):
     STILL_SIDES_FIELD_NUMBER: _builtins.int
     VIEW_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
+    RECOGNISED_FIELD_NUMBER: _builtins.int
     side: _builtins.str
     """The side exercised: "both", "left", "right" or "alternating"; empty when neither given nor fixed."""
     start_s: _builtins.float
@@ -297,6 +298,8 @@ class Set(_message.Message):
     """The repetitions of the side that did the most."""
     view: _builtins.str
     """"front", "oblique", "side" or "back"; empty for a sensor that measures depth."""
+    recognised: _builtins.bool
+    """Whether the exercise was recognised, and not given."""
     @_builtins.property
     def exercise(self) -> Global___Exercise:
         """The exercise."""
@@ -325,10 +328,11 @@ class Set(_message.Message):
         still_sides: _abc.Iterable[_builtins.str] | None = ...,
         view: _builtins.str = ...,
         problems: _abc.Iterable[_motion_pb2.CaptureProblem] | None = ...,
+        recognised: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["exercise", b"exercise"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_s", b"end_s", "exercise", b"exercise", "problems", b"problems", "repetition_count", b"repetition_count", "repetitions", b"repetitions", "side", b"side", "start_s", b"start_s", "still_sides", b"still_sides", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_s", b"end_s", "exercise", b"exercise", "problems", b"problems", "recognised", b"recognised", "repetition_count", b"repetition_count", "repetitions", b"repetitions", "side", b"side", "start_s", b"start_s", "still_sides", b"still_sides", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -90,7 +90,7 @@ class RecordingOptions(_message.Message):
     name: _builtins.str
     """The file's name. Its ending tells a keypoint file from a video."""
     exercise: _builtins.str
-    """The exercise's id."""
+    """The exercise's id; empty to have it recognised."""
     side: _builtins.str
     """The side exercised: "both", "left", "right" or "alternating"; empty when not known."""
     mirrored: _builtins.bool

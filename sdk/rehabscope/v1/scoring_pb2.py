@@ -26,7 +26,7 @@ from rehabscope.v1 import exercise_pb2 as rehabscope_dot_v1_dot_exercise__pb2
 from rehabscope.v1 import finding_pb2 as rehabscope_dot_v1_dot_finding__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1brehabscope/v1/scoring.proto\x12\rrehabscope.v1\x1a\x1crehabscope/v1/exercise.proto\x1a\x1brehabscope/v1/finding.proto\"\x11\n\x0f\x44\x65scribeRequest\"\xdc\x01\n\tCatalogue\x12(\n\x06models\x18\x01 \x03(\x0b\x32\x18.rehabscope.v1.ModelInfo\x12*\n\texercises\x18\x02 \x03(\x0b\x32\x17.rehabscope.v1.Exercise\x12\x43\n\x0e\x62roken_plugins\x18\x03 \x03(\x0b\x32+.rehabscope.v1.Catalogue.BrokenPluginsEntry\x1a\x34\n\x12\x42rokenPluginsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"?\n\x10\x44\x65scribeResponse\x12+\n\tcatalogue\x18\x01 \x01(\x0b\x32\x18.rehabscope.v1.Catalogue\"\x1e\n\x0cScoreOptions\x12\x0e\n\x06models\x18\x01 \x03(\t\"W\n\x0cScoreRequest\x12.\n\x07options\x18\x01 \x01(\x0b\x32\x1b.rehabscope.v1.ScoreOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"9\n\rScoreResponse\x12(\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x16.rehabscope.v1.Finding2\xa3\x01\n\x0eScoringService\x12K\n\x08\x44\x65scribe\x12\x1e.rehabscope.v1.DescribeRequest\x1a\x1f.rehabscope.v1.DescribeResponse\x12\x44\n\x05Score\x12\x1b.rehabscope.v1.ScoreRequest\x1a\x1c.rehabscope.v1.ScoreResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1brehabscope/v1/scoring.proto\x12\rrehabscope.v1\x1a\x1crehabscope/v1/exercise.proto\x1a\x1brehabscope/v1/finding.proto\"\x11\n\x0f\x44\x65scribeRequest\"\xdc\x01\n\tCatalogue\x12(\n\x06models\x18\x01 \x03(\x0b\x32\x18.rehabscope.v1.ModelInfo\x12*\n\texercises\x18\x02 \x03(\x0b\x32\x17.rehabscope.v1.Exercise\x12\x43\n\x0e\x62roken_plugins\x18\x03 \x03(\x0b\x32+.rehabscope.v1.Catalogue.BrokenPluginsEntry\x1a\x34\n\x12\x42rokenPluginsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"?\n\x10\x44\x65scribeResponse\x12+\n\tcatalogue\x18\x01 \x01(\x0b\x32\x18.rehabscope.v1.Catalogue\"!\n\x10RecogniseRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"6\n\x11RecogniseResponse\x12!\n\x05spans\x18\x01 \x03(\x0b\x32\x12.rehabscope.v1.Set\"\x1e\n\x0cScoreOptions\x12\x0e\n\x06models\x18\x01 \x03(\t\"W\n\x0cScoreRequest\x12.\n\x07options\x18\x01 \x01(\x0b\x32\x1b.rehabscope.v1.ScoreOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"9\n\rScoreResponse\x12(\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x16.rehabscope.v1.Finding2\xf5\x01\n\x0eScoringService\x12K\n\x08\x44\x65scribe\x12\x1e.rehabscope.v1.DescribeRequest\x1a\x1f.rehabscope.v1.DescribeResponse\x12P\n\tRecognise\x12\x1f.rehabscope.v1.RecogniseRequest\x1a .rehabscope.v1.RecogniseResponse(\x01\x12\x44\n\x05Score\x12\x1b.rehabscope.v1.ScoreRequest\x1a\x1c.rehabscope.v1.ScoreResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,12 +43,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CATALOGUE_BROKENPLUGINSENTRY']._serialized_end=345
   _globals['_DESCRIBERESPONSE']._serialized_start=347
   _globals['_DESCRIBERESPONSE']._serialized_end=410
-  _globals['_SCOREOPTIONS']._serialized_start=412
-  _globals['_SCOREOPTIONS']._serialized_end=442
-  _globals['_SCOREREQUEST']._serialized_start=444
-  _globals['_SCOREREQUEST']._serialized_end=531
-  _globals['_SCORERESPONSE']._serialized_start=533
-  _globals['_SCORERESPONSE']._serialized_end=590
-  _globals['_SCORINGSERVICE']._serialized_start=593
-  _globals['_SCORINGSERVICE']._serialized_end=756
+  _globals['_RECOGNISEREQUEST']._serialized_start=412
+  _globals['_RECOGNISEREQUEST']._serialized_end=445
+  _globals['_RECOGNISERESPONSE']._serialized_start=447
+  _globals['_RECOGNISERESPONSE']._serialized_end=501
+  _globals['_SCOREOPTIONS']._serialized_start=503
+  _globals['_SCOREOPTIONS']._serialized_end=533
+  _globals['_SCOREREQUEST']._serialized_start=535
+  _globals['_SCOREREQUEST']._serialized_end=622
+  _globals['_SCORERESPONSE']._serialized_start=624
+  _globals['_SCORERESPONSE']._serialized_end=681
+  _globals['_SCORINGSERVICE']._serialized_start=684
+  _globals['_SCORINGSERVICE']._serialized_end=929
 # @@protoc_insertion_point(module_scope)

@@ -40,6 +40,11 @@ class ScoringServiceStub:
                 request_serializer=rehabscope_dot_v1_dot_scoring__pb2.DescribeRequest.SerializeToString,
                 response_deserializer=rehabscope_dot_v1_dot_scoring__pb2.DescribeResponse.FromString,
                 _registered_method=True)
+        self.Recognise = channel.stream_unary(
+                '/rehabscope.v1.ScoringService/Recognise',
+                request_serializer=rehabscope_dot_v1_dot_scoring__pb2.RecogniseRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_scoring__pb2.RecogniseResponse.FromString,
+                _registered_method=True)
         self.Score = channel.stream_unary(
                 '/rehabscope.v1.ScoringService/Score',
                 request_serializer=rehabscope_dot_v1_dot_scoring__pb2.ScoreRequest.SerializeToString,
@@ -53,6 +58,13 @@ class ScoringServiceServicer:
 
     def Describe(self, request, context):
         """Lists what the installed plugins offer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Recognise(self, request_iterator, context):
+        """Takes a Kinematics in chunks. Answers with the spans of exercise in it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -72,6 +84,11 @@ def add_ScoringServiceServicer_to_server(servicer, server):
                     servicer.Describe,
                     request_deserializer=rehabscope_dot_v1_dot_scoring__pb2.DescribeRequest.FromString,
                     response_serializer=rehabscope_dot_v1_dot_scoring__pb2.DescribeResponse.SerializeToString,
+            ),
+            'Recognise': grpc.stream_unary_rpc_method_handler(
+                    servicer.Recognise,
+                    request_deserializer=rehabscope_dot_v1_dot_scoring__pb2.RecogniseRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_scoring__pb2.RecogniseResponse.SerializeToString,
             ),
             'Score': grpc.stream_unary_rpc_method_handler(
                     servicer.Score,
@@ -107,6 +124,33 @@ class ScoringService:
             '/rehabscope.v1.ScoringService/Describe',
             rehabscope_dot_v1_dot_scoring__pb2.DescribeRequest.SerializeToString,
             rehabscope_dot_v1_dot_scoring__pb2.DescribeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Recognise(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/rehabscope.v1.ScoringService/Recognise',
+            rehabscope_dot_v1_dot_scoring__pb2.RecogniseRequest.SerializeToString,
+            rehabscope_dot_v1_dot_scoring__pb2.RecogniseResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -18,6 +18,8 @@ class ScoringServiceStub:
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Describe: _grpc.UnaryUnaryMultiCallable[_scoring_pb2.DescribeRequest, _scoring_pb2.DescribeResponse]
     """Lists what the installed plugins offer."""
+    Recognise: _grpc.StreamUnaryMultiCallable[_scoring_pb2.RecogniseRequest, _scoring_pb2.RecogniseResponse]
+    """Takes a Kinematics in chunks. Answers with the spans of exercise in it."""
     Score: _grpc.StreamUnaryMultiCallable[_scoring_pb2.ScoreRequest, _scoring_pb2.ScoreResponse]
     """Takes the options, then a Visit in chunks. Answers with the findings."""
 
@@ -31,6 +33,14 @@ class ScoringServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _scoring_pb2.DescribeResponse:
         """Lists what the installed plugins offer."""
+
+    @_abc_1.abstractmethod
+    def Recognise(
+        self,
+        request_iterator: _abc.Iterator[_scoring_pb2.RecogniseRequest],
+        context: _grpc.ServicerContext,
+    ) -> _scoring_pb2.RecogniseResponse:
+        """Takes a Kinematics in chunks. Answers with the spans of exercise in it."""
 
     @_abc_1.abstractmethod
     def Score(

@@ -40,19 +40,21 @@ def as_named(options: RecordingOptions, catalogue: Catalogue) -> RecordingOption
     return found
 
 
-def check_recording(options: RecordingOptions, catalogue: Catalogue) -> Exercise:
-    """The recording's exercise."""
+def check_recording(options: RecordingOptions, catalogue: Catalogue) -> Exercise | None:
+    """The recording's exercise; None if it is to be recognised."""
     exercises = {exercise.id: exercise for exercise in catalogue.exercises}
     name = options.exercise if options.exercise in exercises else re.sub(r"[ -]+", "_", options.exercise.lower())
-    if name not in exercises:
-        fault = f"There is no exercise {options.exercise[:40]!r}." if name else "No exercise is named."
+    if name and name not in exercises:
         near = difflib.get_close_matches(name[:40], exercises, 1)
         hint = f"Did you mean {near[0]}? " if near else ""
-        raise BadRequest(f"{fault} {hint}Give --exercise one of those that `rehabscope exercises` lists.")
-    check_side(exercises[name], options.side)
+        raise BadRequest(
+            f"There is no exercise {options.exercise[:40]!r}. {hint}"
+            "Give --exercise one of those that `rehabscope exercises` lists."
+        )
+    check_side(exercises.get(name, Exercise()), options.side)
     check_word("posture", options.conditions.posture, ("sitting", "standing", "lying"))
     try:
         options.recorded_at.ToDatetime()
     except ValueError:
         raise BadRequest("The filming time is not a valid timestamp.") from None
-    return exercises[name]
+    return exercises.get(name)

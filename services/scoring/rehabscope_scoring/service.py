@@ -10,9 +10,9 @@ from rehabscope.cards import proven
 from rehabscope.exercises import check_exercise
 from rehabscope.findings import abstain, check_finding, choose_models
 from rehabscope.forms import signed
-from rehabscope.motion import Visit
-from rehabscope.plugin import Host, Model, Performance, Plugins
-from rehabscope.v1 import Catalogue, Exercise, Finding, ModelInfo
+from rehabscope.motion import Kinematics, Visit
+from rehabscope.plugin import Host, Model, Performance, Plugins, Recognising
+from rehabscope.v1 import Catalogue, Exercise, Finding, ModelInfo, Set
 from rehabscope_scoring.folders import Carded, admit_folders
 from rehabscope_scoring.needs import NOT_ASSESSED, is_default_for, screened
 
@@ -36,6 +36,25 @@ class ScoringService:
 
     def describe(self) -> Catalogue:
         return Catalogue(models=self._infos, exercises=self._exercises.values(), broken_plugins=self._broken)
+
+    def recognise(self, kinematics: Kinematics) -> list[Set]:
+        spans: list[Set] = []
+        for info in self._infos:
+            if info.default and isinstance(model := self._models[info.name], Recognising):
+                try:
+                    found = [
+                        (self._exercises.get(s.exercise.id), s.start_s, s.end_s)
+                        for s in model.recognise(deepcopy(kinematics))
+                    ]
+                except (Exception, SystemExit) as error:
+                    _log.error("The model %s failed with %s at %s", info.name, type(error).__name__, _place(error))
+                    continue
+                spans = [
+                    Set(exercise=own, start_s=start, end_s=end, recognised=True) for own, start, end in found
+                ] or spans
+                if any(span.HasField("exercise") for span in spans):
+                    break
+        return spans
 
     def score(self, visit: Visit, models: Sequence[str]) -> list[Finding]:
         performances = [

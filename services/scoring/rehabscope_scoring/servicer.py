@@ -8,7 +8,15 @@ from rehabscope import wire
 from rehabscope.rpc import streams
 from rehabscope.services import Scoring
 from rehabscope.v1 import scoring_pb2, scoring_pb2_grpc
-from rehabscope.v1.scoring_pb2 import DescribeRequest, DescribeResponse, ScoreOptions, ScoreRequest, ScoreResponse
+from rehabscope.v1.scoring_pb2 import (
+    DescribeRequest,
+    DescribeResponse,
+    RecogniseRequest,
+    RecogniseResponse,
+    ScoreOptions,
+    ScoreRequest,
+    ScoreResponse,
+)
 
 
 class ScoringServicer(scoring_pb2_grpc.ScoringServiceServicer):
@@ -21,6 +29,10 @@ class ScoringServicer(scoring_pb2_grpc.ScoringServiceServicer):
 
     def Describe(self, request: DescribeRequest, context: grpc.ServicerContext) -> DescribeResponse:
         return DescribeResponse(catalogue=self._scoring.describe())
+
+    def Recognise(self, requests: Iterator[RecogniseRequest], context: grpc.ServicerContext) -> RecogniseResponse:
+        kinematics = wire.decode_kinematics(streams.join(request.chunk for request in requests))
+        return RecogniseResponse(spans=self._scoring.recognise(kinematics))
 
     def Score(self, requests: Iterator[ScoreRequest], context: grpc.ServicerContext) -> ScoreResponse:
         options = streams.options_of(requests, ScoreOptions)

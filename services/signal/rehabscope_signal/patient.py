@@ -7,11 +7,11 @@ import numpy as np
 from rehabscope.errors import BadRequest, NothingToMeasure
 from rehabscope.joints import LIMBS, both
 from rehabscope.motion import Floats, Track
-from rehabscope.series import bridged, lowpass, median, quantile
+from rehabscope.series import bridged, lowpass, median, quantile, turning_points
 from rehabscope_signal.cleaning import points_of, trunk_length
 from rehabscope_signal.kinematics import check_long_enough
 from rehabscope_signal.skeleton import columns
-from rehabscope_signal.swings import turning_points, usual_excursion
+from rehabscope_signal.swings import usual_excursion
 from rehabscope_signal.visibility import SEEN, plainness
 
 _JOINTS = (*LIMBS, *both("middle_tip", "hand_base"))

@@ -26,7 +26,7 @@ _WALKED_M = 0.45  # between a repetition's start and its end
 
 def segment(kinematics: Kinematics, span: Set) -> Set:
     exercise, frames = span.exercise, kinematics.frames(span.start_s, span.end_s)
-    result = Set(exercise=exercise, side=span.side, start_s=span.start_s, end_s=span.end_s)
+    result = Set(exercise=exercise, side=span.side, start_s=span.start_s, end_s=span.end_s, recognised=span.recognised)
     result.view = view_of(kinematics, frames)
     limbs = np.stack([kinematics.body.position(joint) for joint in LIMBS], axis=1)
     present = (kinematics.body.confidence[frames] > 0).any(axis=1).sum()

@@ -43,7 +43,12 @@ def circumstances(exercise_set: Set) -> str:
     sides = {"both": "both sides", "alternating": "sides in turn", **{side: f"{side} side only" for side in SIDES}}
     view = _VIEWS.get(exercise_set.view)
     length = length_of_time(exercise_set.end_s - exercise_set.start_s)
-    return ", ".join(filter(None, (length, sides.get(exercise_set.side), view and f"filmed {view}")))
+    return ", ".join(
+        filter(
+            None,
+            (length, sides.get(exercise_set.side), view and f"filmed {view}", "recognised" * exercise_set.recognised),
+        )
+    )
 
 
 def done(exercise_set: Set) -> str:
