@@ -71,7 +71,8 @@ class Linker:
         found.sort(key=lambda new: np.nanmean(new.anchors[:, 0]))
         pairs = [(_difference(old, new), old, new) for old in self._recent for new in found]
         # Of two who fit, the one with the longer history wins: a stray sighting must not split a track.
-        pairs.sort(key=lambda pair: pair[0] + 1 / len(pair[1].frames) ** 0.5)
+        # Somebody from before a cut is known by colour alone, and never wins against one who is in this scene.
+        pairs.sort(key=lambda pair: pair[0] + 1 / len(pair[1].frames) ** 0.5 + 2 * (pair[1].scene != scene))
         for difference, old, new in pairs:
             if difference < 1 and new in found and old.frames[-1] != self._frame:
                 _extend(old, new)

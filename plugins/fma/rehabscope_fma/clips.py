@@ -16,6 +16,7 @@ from rehabscope_fma.definitions import threshold
 
 _CUTOFF_HZ = 3.0  # so that jitter adds nothing to a range
 _SQUARE_ON, _PICTURED_ERROR_DEG = 0.75, 10.0  # of a bone's length; the error is that of placing three joints
+_END_ON = 0.6  # of a bone's length
 _PLAIN_M, _PLAIN_DEG = 0.25, {"wrist_flexion": 70, "forearm_rotation": 90, "finger_closure": 120}
 _SEEN = 0.6  # of an attempt
 
@@ -66,8 +67,14 @@ class Clip:
 
     @cached_property
     def plain_bend(self) -> Floats:
-        """The elbow's flexion as far as the picture bears it out. An arm that looks straight is taken to be."""
-        pictured = angle_between(self.path("elbow"), self.path("wrist") - self.path("elbow"))
+        """The elbow's flexion as far as the picture bears it out.
+
+        An arm that looks straight is taken to be, and so is one whose two bones both point at the camera.
+        """
+        upper, fore = self.path("elbow"), self.path("wrist") - self.path("elbow")
+        pictured = angle_between(upper, fore)
+        if known := self.kinematics.bone_lengths_m:
+            pictured = np.where(np.maximum(length(upper) / known[0], length(fore) / known[1]) < _END_ON, 0, pictured)
         return np.fmin(self.angle("elbow_flexion"), lowpass(pictured, self.kinematics.rate_hz, _CUTOFF_HZ))
 
     @cached_property

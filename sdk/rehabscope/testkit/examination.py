@@ -30,7 +30,7 @@ MOVEMENTS: dict[str, tuple[dict[str, float], dict[str, float]]] = {
     "fma_wrist_bent": (_BENT | {"rotation": -75, "wrist": -55}, {"wrist": 60}),
     "fma_wrist_straight": (_STRAIGHT | {"rotation": -75, "wrist": -55}, {"wrist": 60}),
     "fma_wrist_circles": (_BENT | {"rotation": -75}, {}),
-    "fma_fist": (_BENT | {"closure": 20}, {"closure": 240}),
+    "fma_fist": (_BENT | {"elbow": 135, "rotation": -75, "closure": 20}, {"closure": 240}),
     "fma_finger_to_nose": (_ON_THE_LAP, {}),
 }
 """The angles of `Arm` and `Hand` at rest, and those that differ at the turning point."""

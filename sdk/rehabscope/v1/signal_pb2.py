@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from rehabscope.v1 import exercise_pb2 as rehabscope_dot_v1_dot_exercise__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1arehabscope/v1/signal.proto\x12\rrehabscope.v1\x1a\x1crehabscope/v1/exercise.proto\"J\n\x0eMeasureOptions\x12\x0e\n\x06person\x18\x01 \x01(\r\x12\x10\n\x08mirrored\x18\x02 \x01(\x08\x12\x16\n\x0e\x62one_lengths_m\x18\x03 \x03(\x01\"[\n\x0eMeasureRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.rehabscope.v1.MeasureOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\" \n\x0fMeasureResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"3\n\x0eSegmentOptions\x12!\n\x05spans\x18\x01 \x03(\x0b\x32\x12.rehabscope.v1.Set\"[\n\x0eSegmentRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.rehabscope.v1.SegmentOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"3\n\x0fSegmentResponse\x12 \n\x04sets\x18\x01 \x03(\x0b\x32\x12.rehabscope.v1.Set2\xa9\x01\n\rSignalService\x12L\n\x07Measure\x12\x1d.rehabscope.v1.MeasureRequest\x1a\x1e.rehabscope.v1.MeasureResponse(\x01\x30\x01\x12J\n\x07Segment\x12\x1d.rehabscope.v1.SegmentRequest\x1a\x1e.rehabscope.v1.SegmentResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1arehabscope/v1/signal.proto\x12\rrehabscope.v1\x1a\x1crehabscope/v1/exercise.proto\"^\n\x0eMeasureOptions\x12\x0e\n\x06person\x18\x01 \x01(\r\x12\x10\n\x08mirrored\x18\x02 \x01(\x08\x12\x16\n\x0e\x62one_lengths_m\x18\x03 \x03(\x01\x12\x12\n\neach_scene\x18\x04 \x01(\x08\"[\n\x0eMeasureRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.rehabscope.v1.MeasureOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\" \n\x0fMeasureResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"3\n\x0eSegmentOptions\x12!\n\x05spans\x18\x01 \x03(\x0b\x32\x12.rehabscope.v1.Set\"[\n\x0eSegmentRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.rehabscope.v1.SegmentOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"3\n\x0fSegmentResponse\x12 \n\x04sets\x18\x01 \x03(\x0b\x32\x12.rehabscope.v1.Set2\xa9\x01\n\rSignalService\x12L\n\x07Measure\x12\x1d.rehabscope.v1.MeasureRequest\x1a\x1e.rehabscope.v1.MeasureResponse(\x01\x30\x01\x12J\n\x07Segment\x12\x1d.rehabscope.v1.SegmentRequest\x1a\x1e.rehabscope.v1.SegmentResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,17 +33,17 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rehabscope.v1.signal_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MEASUREOPTIONS']._serialized_start=75
-  _globals['_MEASUREOPTIONS']._serialized_end=149
-  _globals['_MEASUREREQUEST']._serialized_start=151
-  _globals['_MEASUREREQUEST']._serialized_end=242
-  _globals['_MEASURERESPONSE']._serialized_start=244
-  _globals['_MEASURERESPONSE']._serialized_end=276
-  _globals['_SEGMENTOPTIONS']._serialized_start=278
-  _globals['_SEGMENTOPTIONS']._serialized_end=329
-  _globals['_SEGMENTREQUEST']._serialized_start=331
-  _globals['_SEGMENTREQUEST']._serialized_end=422
-  _globals['_SEGMENTRESPONSE']._serialized_start=424
-  _globals['_SEGMENTRESPONSE']._serialized_end=475
-  _globals['_SIGNALSERVICE']._serialized_start=478
-  _globals['_SIGNALSERVICE']._serialized_end=647
+  _globals['_MEASUREOPTIONS']._serialized_end=169
+  _globals['_MEASUREREQUEST']._serialized_start=171
+  _globals['_MEASUREREQUEST']._serialized_end=262
+  _globals['_MEASURERESPONSE']._serialized_start=264
+  _globals['_MEASURERESPONSE']._serialized_end=296
+  _globals['_SEGMENTOPTIONS']._serialized_start=298
+  _globals['_SEGMENTOPTIONS']._serialized_end=349
+  _globals['_SEGMENTREQUEST']._serialized_start=351
+  _globals['_SEGMENTREQUEST']._serialized_end=442
+  _globals['_SEGMENTRESPONSE']._serialized_start=444
+  _globals['_SEGMENTRESPONSE']._serialized_end=495
+  _globals['_SIGNALSERVICE']._serialized_start=498
+  _globals['_SIGNALSERVICE']._serialized_end=667
 # @@protoc_insertion_point(module_scope)

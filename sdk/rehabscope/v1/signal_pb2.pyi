@@ -28,10 +28,13 @@ class MeasureOptions(_message.Message):
     PERSON_FIELD_NUMBER: _builtins.int
     MIRRORED_FIELD_NUMBER: _builtins.int
     BONE_LENGTHS_M_FIELD_NUMBER: _builtins.int
+    EACH_SCENE_FIELD_NUMBER: _builtins.int
     person: _builtins.int
     """Which track is the patient, from 1; 0 to choose the one who exercises."""
     mirrored: _builtins.bool
     """Whether the recording is a mirror image, as from a selfie camera."""
+    each_scene: _builtins.bool
+    """Whether the patient is chosen anew after each cut, as for clips that were joined into one video."""
     @_builtins.property
     def bone_lengths_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The patient's proportions where they are known, as in Kinematics.bone_lengths_m; empty to fit them."""
@@ -42,10 +45,11 @@ class MeasureOptions(_message.Message):
         person: _builtins.int = ...,
         mirrored: _builtins.bool = ...,
         bone_lengths_m: _abc.Iterable[_builtins.float] | None = ...,
+        each_scene: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bone_lengths_m", b"bone_lengths_m", "mirrored", b"mirrored", "person", b"person"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bone_lengths_m", b"bone_lengths_m", "each_scene", b"each_scene", "mirrored", b"mirrored", "person", b"person"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

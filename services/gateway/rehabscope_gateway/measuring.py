@@ -146,5 +146,8 @@ def _named(measured: _Measured) -> bool:
 def _whom(recording: Input, bones: np.ndarray | None = None) -> MeasureOptions:
     given = recording.options
     return MeasureOptions(
-        person=given.person, mirrored=given.mirrored, bone_lengths_m=() if bones is None else bones.tolist()
+        person=given.person,
+        mirrored=given.mirrored,
+        each_scene=not given.exercise,
+        bone_lengths_m=() if bones is None else bones.tolist(),
     )

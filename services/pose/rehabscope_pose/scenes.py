@@ -11,6 +11,7 @@ from rehabscope_pose.picture import Picture, Pixels
 # Mean change of an 8-bit thumbnail between samples. Fast arms filling the picture reach 13.
 _CUT = 18.0
 _ABRUPT = 3.0  # times the change just before, so that a pan or a fade is not a run of cuts
+_BLACK = 8
 _STILLS = 12
 _STILL_PX = 720
 
@@ -31,7 +32,8 @@ class Scenes:
 
     def see(self, picture: Picture, small: Pixels, somebody: bool) -> None:
         if self._thumbnail is not None:
-            change = float(cv2.absdiff(small, self._thumbnail).mean())
+            lit = np.maximum(small, self._thumbnail).max(axis=2) > _BLACK  # bars round the picture never change
+            change = float(cv2.absdiff(small, self._thumbnail)[lit].sum() / max(3 * lit.sum(), small.size / 4))
             if change > max(_CUT, _ABRUPT * self._change):
                 self.cuts_s.append(picture.time)
             self._change = change

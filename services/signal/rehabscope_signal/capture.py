@@ -79,6 +79,14 @@ def set_problems(
         )
 
 
+def another_person() -> CaptureProblem:
+    return CaptureProblem(
+        code="another_person",
+        description="The person looks different after a cut. Every scene was assessed as the same patient.",
+        advice="If the scenes show different people, assess each one's clip on its own.",
+    )
+
+
 def far_side_unclear(side: str) -> CaptureProblem:
     return CaptureProblem(
         code="far_side_unclear",

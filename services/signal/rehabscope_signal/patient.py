@@ -1,6 +1,8 @@
 """Picks the patient from the people in a recording."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from rehabscope.errors import BadRequest, NothingToMeasure
 from rehabscope.joints import LIMBS, both
 from rehabscope.motion import Floats, Track
 from rehabscope.series import bridged, lowpass, median, quantile, turning_points
-from rehabscope_signal.cleaning import points_of, trunk_length
+from rehabscope_signal.cleaning import points_of, scenes, trunk_length
 from rehabscope_signal.kinematics import check_long_enough
 from rehabscope_signal.skeleton import columns
 from rehabscope_signal.swings import usual_excursion
@@ -29,6 +31,25 @@ def choose_patient(tracks: Sequence[Track], person: int) -> int:
     if person > len(tracks):
         raise BadRequest(f"There is no person {person}: {len(tracks)} found. Give --person a lower number.")
     return person or (1 if len(tracks) == 1 else 1 + int(np.argmax([_claim(track) for track in tracks])))
+
+
+def scene_by_scene(tracks: Sequence[Track]) -> tuple[Track, set[int]]:
+    """One track of whoever exercises in each scene, and their numbers. Joined clips may be of different days."""
+    whole, chosen = deepcopy(tracks[0]), set()
+    for scene in scenes(whole):
+        parts = [_during(track, scene) for track in tracks]
+        claims = [_claim(part) if len(part.times) > 1 else 0 for part in parts]
+        best = int(np.argmax(claims))
+        chosen |= {best + 1} if claims[best] else set()
+        for name in ("confidence", "pixels", "positions"):
+            if getattr(whole, name) is not None:
+                getattr(whole, name)[scene] = getattr(parts[best].select(whole.joints), name)
+    return whole, chosen or {1}
+
+
+def _during(track: Track, frames: slice) -> Track:
+    arrays = {name: getattr(track, name) for name in ("times", "confidence", "pixels", "positions")}
+    return replace(track, **{name: values[frames] for name, values in arrays.items() if values is not None})
 
 
 def _claim(track: Track) -> float:

@@ -9,9 +9,9 @@ from rehabscope.errors import BadRequest
 from rehabscope.exercises import check_exercise, check_side
 from rehabscope.motion import Kinematics, Track
 from rehabscope.v1 import Capture, MeasureOptions, Set
-from rehabscope_signal.capture import recording_problems
+from rehabscope_signal.capture import another_person, recording_problems
 from rehabscope_signal.kinematics import check_long_enough, measure
-from rehabscope_signal.patient import choose_patient
+from rehabscope_signal.patient import choose_patient, scene_by_scene
 from rehabscope_signal.segmentation import segment
 from rehabscope_signal.skeleton import SPANS
 
@@ -29,12 +29,15 @@ class SignalService:
             raise BadRequest(f"The bone lengths must be {len(SPANS)} lengths in metres, or none.")
         check_long_enough(tracks)
         with self._libraries.limit(limits=1):
-            person = choose_patient(tracks, options.person)
-            track = tracks[person - 1]
+            if options.each_scene and not options.person and tracks[1:] and tracks[0].capture.cuts_s:
+                track, chosen = scene_by_scene(tracks)
+            else:
+                chosen = {choose_patient(tracks, options.person)}
+                track = tracks[min(chosen) - 1]
             mirrored = options.mirrored or track.capture.mirror_flag
             kinematics = measure(track.mirrored() if mirrored else track, lengths)
-        kinematics = replace(kinematics, person=person, people=len(tracks), mirrored=mirrored)
-        capture = Capture(problems=recording_problems(kinematics))
+        kinematics = replace(kinematics, person=min(chosen), people=len(tracks) - len(chosen) + 1, mirrored=mirrored)
+        capture = Capture(problems=[*recording_problems(kinematics), *[another_person()] * (len(chosen) > 1)])
         capture.MergeFrom(track.capture)
         return replace(kinematics, body=replace(kinematics.body, capture=capture))
 

@@ -97,13 +97,13 @@ def test_scripted_fault_gets_its_score(clip, movement, fault, expected):
 
 def test_evidence_gives_the_other_arm_and_when_the_fault_set_in(clip):
     weak = clip(
-        examine("fma_abduction_90", "right", Fault(elbow_bend_deg=60, onset_deg=30, range_scale=0.8)).track(),
+        examine("fma_abduction_90", "right", Fault(elbow_bend_deg=60, onset_deg=30, range_scale=0.7)).track(),
         "fma_abduction_90",
     )
     sound = clip(examine("fma_abduction_90", "left").track(), "fma_abduction_90", "left", 2)
 
     assert items(weak, sound, affected="right")["15"].evidence.startswith(
-        "Reached 76°, other arm 92°; the elbow bent from 4"
+        "Reached 67°, other arm 92°; the elbow bent from 4"
     )
 
 

@@ -23,10 +23,10 @@ REACH = {0: (0, 0.1), 1: (0.35, 0.6), 2: (0.9, 1.05)}
 
 @pytest.fixture(scope="module")
 def scored(tmp_path_factory):
-    """Eighteen patients, each with both arms. The examiner never gave the fist's opening a 0."""
+    """Thirty patients, each with both arms. The examiner never gave the fist's opening a 0."""
     folder, random = tmp_path_factory.mktemp("scored"), np.random.default_rng(0)
     lines = ["File,Person,Exercise,Side,Affected side,Item 15,Item 15 rater 2,Item 24,Item 25"]
-    for person in range(18):
+    for person in range(30):
         affected = ("left", "right")[person % 2]
         for side in ("left", "right"):
             score = person // 2 % 3 if side == affected else 2
@@ -45,7 +45,7 @@ def scored(tmp_path_factory):
 
 
 def test_all_four_scorers_are_trained_and_compared(scored, rehabscope, tmp_path):
-    small = ("--option", "filters=16", "--option", "epochs=40", "--option", "learning_rate=0.003")
+    small = ("--option", "filters=32", "--option", "epochs=40")
     result = json.loads(
         rehabscope("evaluate", "fma", "--dataset", scored, "--folds", "3", "--json", "--out", "out", *small).stdout
     )
@@ -56,7 +56,7 @@ def test_all_four_scorers_are_trained_and_compared(scored, rehabscope, tmp_path)
         assert raised["accuracy"]["value"] > 0.9 > 0.7 > raised["baseline_accuracy"]["value"]
         assert min(raised["auroc"]["value"], raised["kappa"]["value"], raised["unaffected_accuracy"]) > 0.8
         assert 0.7 < raised["raters_kappa"]["value"] < 1
-        assert np.sum(raised["confusion"]["counts"]) == 36
+        assert np.sum(raised["confusion"]["counts"]) == 60
         assert opened["rare_scores"] == {"0": 0}
         assert metrics["groups"]["Hand"]["r_squared"] > 0.7
     assert result["comparison"]["anova"]["df"] == [3, 8]

@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from rehabscope.angles import HAND_ANGLES
 from rehabscope.motion import Kinematics
 from rehabscope.plugin import UNKNOWN
 from rehabscope_classifiers.described.strokes import LEAST, Stroke, strokes
@@ -18,6 +19,8 @@ _BUSY = 0.15  # of the time
 _LONGEST_REST_S = 15.0
 _PLAIN = 2.0  # times the least stroke of a limb. One that no description fits is a movement that we do not know.
 _LIMBS = ("knee", "elevation", "elbow")
+# Of two strokes at one moment, that of the earlier part tells the exercise, and within a part the larger.
+_PARTS = (("knee",), ("bend", "turn"), ("elevation", "elbow"), ("sway",), HAND_ANGLES)
 _FEWEST_FRAMES = 5
 
 
@@ -79,7 +82,6 @@ def glimpsed(kinematics: Kinematics, frames: slice) -> set[str]:
 
 def _named(found: Sequence[Stroke]) -> list[Run]:
     """One run for each stroke that tells something new: both arms' strokes of one moment are one."""
-    order = [*descriptions(), UNKNOWN]
     named = []
     for stroke in found:
         name = next((name for name, own in descriptions().items() if own.fits(stroke)), UNKNOWN)
@@ -87,7 +89,9 @@ def _named(found: Sequence[Stroke]) -> list[Run]:
         if name != UNKNOWN or (stroke.driver in _LIMBS and size >= _PLAIN):
             named.append(
                 (
-                    order.index(name),
+                    len(_PARTS)
+                    if name == UNKNOWN
+                    else next(n for n, part in enumerate(_PARTS) if stroke.driver in part),
                     -size,
                     Run(name, stroke.start, stroke.end, 1),
                 )

@@ -95,6 +95,7 @@ def _series(kinematics: Kinematics, scene: slice, at: Mapping[str, Floats], side
         "hip_height": centre("hip")[:, 1] / size,
         "behind": (centre("ankle") - (centre("hip") + centre("shoulder")) / 2)[:, 2] / size,
         "arm_out": arm[:, 0],
+        "arm_up": arm[:, 1],
         "arm_ahead": arm[:, 2],
         "forearm_up": forearm[:, 1],
         "forearm_ahead": forearm[:, 2],
@@ -127,11 +128,14 @@ def _facts(series: Mapping[str, Floats], driver: str, low: int, high: int) -> di
         "elevation_start": first["elevation"],
         "arms_start": first["arms"],
         "elbow_share": np.nan_to_num(change["elbow"]) / max(abs(change["elevation"]), 1),
-        "elevation_share": change["elevation"] / max(abs(change["elbow"]), 1),
+        "arm_share": float(
+            angle_between(*(np.array([end[f"arm_{axis}"] for axis in ("out", "up", "ahead")]) for end in (first, last)))
+        )
+        / max(abs(change["elbow"]), 1),
         "forearm_start": first["forearm_up"],
         "forearm_end": last["forearm_up"],
         "forearm_rises": change["forearm_up"],
-        "forearm_ahead": first["forearm_ahead"],
+        "forearm_ahead": min(first["forearm_ahead"], last["forearm_ahead"]),
         "arm_comes_forward": change["arm_ahead"],
         "outwards": median(series["arm_out"][way][raised] / level),
         "ahead": median(series["arm_ahead"][way][raised] / level),

@@ -14,6 +14,7 @@ from rehabscope.plugin import Performance
 from rehabscope.series import middle
 
 NETWORK = "network.onnx"
+_GRADED = 0.005  # of the values. A lost joint has 0, whatever the sensor.
 
 
 def layout(performances: Sequence[Performance]) -> tuple[list[str], bool]:
@@ -22,7 +23,8 @@ def layout(performances: Sequence[Performance]) -> tuple[list[str], bool]:
     seen = dict.fromkeys(
         j for body in bodies for j, own in zip(body.joints, body.confidence.T, strict=True) if own.any()
     )
-    return list(seen), any((body.confidence[:, body.confidence.any(axis=0)] < 1).any() for body in bodies)
+    graded = np.mean([((body.confidence > 0) & (body.confidence < 1)).mean() for body in bodies])
+    return list(seen), bool(graded > _GRADED)
 
 
 def vector(performance: Performance, joints: Sequence[str], confidences: bool) -> Floats:

@@ -33,12 +33,15 @@ class CnnRnn(nn.Module):
     def __init__(self, joints: int, classes: int, filters: int) -> None:
         super().__init__()
         self.encoder = _block(2, filters, (1, 2))
+        self.norm = nn.BatchNorm1d(filters * (joints // 2))  # or the joints that keep still saturate the gates
         self.recurrent = nn.GRU(filters * (joints // 2), _HIDDEN, batch_first=True)
         self.scores = nn.Linear(_HIDDEN, classes)
 
     def forward(self, joints: Tensor) -> Tensor:
-        frames = self.encoder(joints).transpose(1, 2).flatten(2)
-        logits: Tensor = self.scores(self.recurrent(frames)[0][:, -1])
+        frames = self.norm(self.encoder(joints).transpose(2, 3).flatten(1, 2)).transpose(1, 2)
+        logits: Tensor = self.scores(
+            self.recurrent(frames)[0].mean(dim=1)
+        )  # the last state has seen only rest for long
         return logits
 
 

@@ -65,7 +65,7 @@ class Range:
                 return NotScored(self.item, "no_start_position", why, "Bring the arm to the starting position first.")
             return Score(self.item, 0, f"No movement: {evidence}", reading.moved > 0.7 * self.least_moved, -shortfall)
         close = 0 < shortfall < allowed + error / 2 or reading.moved < 1.3 * self.least_moved
-        within = ", which is full within the error of measurement" * (0 < shortfall <= allowed)
+        within = " (full, within the error of measurement)" * (0 < shortfall <= allowed)
         return Score(
             self.item, 1 if shortfall > allowed else 2, evidence[0].upper() + evidence[1:] + within, close, -shortfall
         )

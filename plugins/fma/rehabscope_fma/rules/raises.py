@@ -101,6 +101,13 @@ class Raise:
             if name == "drift_deg" and clip.performance.set.view == "front":
                 error = min(error, _PICTURED_DRIFT_ERROR_DEG)
             limit, own = threshold(name) + errors * error, values[way]
+            if name == "straight_deg":  # what the unaffected arm shows too is the view's doing, or the patient's habit
+                bends = [
+                    quantile(other.plain_bend[self._way_up(other, each)], 1)
+                    for other in others
+                    for each in other.attempts
+                ]
+                limit = float(np.fmax(limit, min(np.fmin.reduce(bends, initial=np.nan), limit + error) + error / 2))
             lasting = [run for run in runs(own > limit) if _lasts(run, len(own), clip.kinematics.rate_hz)]
             if lasting:
                 onset = _onset(own, lasting[0].start, threshold(name))

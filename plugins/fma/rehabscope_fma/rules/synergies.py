@@ -19,7 +19,7 @@ _OVERHEAD_DEG = 140
 _AT_AN_END = 0.06  # of the way
 _PRESS_DEG = 50
 _LOW_M = 0.2  # below the shoulder, as on the lap
-_IN_FRONT = -15  # percent of the shoulders' width; a hanging hand is further out
+_IN_FRONT = -5  # percent of the shoulders' width; a hanging hand is further out
 
 
 def synergies(clip: Clip, others: Sequence[Clip]) -> Iterator[Result]:
@@ -97,14 +97,16 @@ def _reader(measure: Callable[[Clip], tuple[Floats, str]], back: bool) -> Callab
 
 def _ends(clip: Clip, back: bool) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
     """In each attempt, the frames in which the hand is at the knee, and those at the ear, as far as it gets."""
-    wrist, elbow = (-bridged(clip.path(joint)[:, 1]) for joint in ("wrist", "elbow"))
-    height = lowpass(wrist + elbow, clip.kinematics.rate_hz, 2)  # the wrist alone is highest on its way to the ear
+    arm = lowpass(
+        bridged(np.hstack([clip.path(joint)[:, :2] for joint in ("wrist", "elbow")])), clip.kinematics.rate_hz, 2
+    )
     for frames in clip.attempts:
-        own, every = height[frames], np.arange(frames.start, frames.stop)
-        way = every >= every[np.argmax(own)] if back else every <= every[np.argmax(own)]
-        if clip.still or np.ptp(own[way]) >= np.ptp(own) / 2:  # or the clip lacks this way
-            near = _AT_AN_END * np.ptp(own[way])
-            yield every[way & (own <= own[way].min() + near)], every[own >= own.max() - near]
+        every = np.arange(frames.start, frames.stop)
+        ear = every[np.argmin(arm[frames, 1] + arm[frames, 3])]  # the wrist alone is highest on its way there
+        away, way = length(arm[frames] - arm[ear]), every >= ear if back else every <= ear
+        if clip.still or away[way].max() >= away.max() / 2:  # or the clip lacks this way
+            near = _AT_AN_END * away[way].max()
+            yield every[way & (away >= away[way].max() - near)], every[away <= 2 * near]
 
 
 def _abduction(clip: Clip) -> tuple[Floats, str]:
