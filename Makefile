@@ -25,8 +25,8 @@ stubs: .venv/installed-lint
 	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -Iprotos --python_out=$(STUBS) \
 	  --grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet,only_sync:$(STUBS) $(PROTOS)
 
-benchmark: .venv/installed
-	for name in speed scoring accuracy consistency symmetry; do $(BIN)/python benchmarks/$$name.py || exit; done
+benchmark: .venv/installed-train
+	for name in speed scoring accuracy consistency symmetry abnormality fugl_meyer; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

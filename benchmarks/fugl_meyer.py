@@ -16,7 +16,7 @@ from rehabscope_lab.fitting import ask
 from rehabscope_lab.listing import Wants
 from rehabscope_local import Suite
 
-UNSEEN_PEOPLE = range(100, 106)  # the rules were written with people 0 to 5 in view
+UNSEEN_PEOPLE = range(100, 106)  # the rules were written with people 0 to 5, 200 and 201 in view
 suite = Suite()
 
 

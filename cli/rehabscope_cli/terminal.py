@@ -52,7 +52,7 @@ def progress_bar() -> Iterator[OnProgress]:
 def show_assessment(assessment: Assessment, out: Path) -> None:
     screen = console()
     for recording in assessment.recordings:
-        for exercise_set in recording.sets:
+        for exercise_set in (own for own in recording.sets if not own.exercise.examination):
             simulated = ", simulated" if recording.capture.simulated else ""
             screen.print(printable(f"{exercise_set.exercise.name} ({recording.name}{simulated})"), style="bold")
             screen.print(_set_table(exercise_set), end="\n")
@@ -72,6 +72,11 @@ def show_headlines(assessment: Assessment, out: Path) -> None:
             author = "" if finding.headline else f"{finding.model}: "
             screen.print(printable(f"{author}{finding.evidence} {finding.abstention.advice}".strip()))
     screen.print(printable(f"Report: {out / 'report.html'}"), soft_wrap=True)
+    if (out / "sheet.xlsx").exists():
+        screen.print(
+            printable(f"For the examiner to fill in, and then `rehabscope review`: {out / 'sheet.xlsx'}"),
+            soft_wrap=True,
+        )
 
 
 def show_batch(rows: Sequence[Mapping[str, object]], path: Path, to_stderr: bool) -> None:

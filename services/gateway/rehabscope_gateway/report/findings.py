@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rehabscope.forms import forms_of
 from rehabscope.v1 import Assessment, Better, BodyMap, Exhibit, Finding, Interval
 from rehabscope_gateway.report.body_map import MARKS
 from rehabscope_gateway.report.wording import listed, number, quantity, title
@@ -37,7 +38,7 @@ def placed(assessment: Assessment, recording: int = 0, exercise_set: int = 0) ->
 
 def blank_body_map(assessment: Assessment) -> Exhibit | None:
     """For a report that would have no diagram, since no model marked a joint."""
-    return None if any(map(_has_body_map, assessment.findings)) else Exhibit(body_map=BodyMap())
+    return None if forms_of(assessment) or any(map(_has_body_map, assessment.findings)) else Exhibit(body_map=BodyMap())
 
 
 def heading(finding: Finding) -> str:

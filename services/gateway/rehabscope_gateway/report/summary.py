@@ -11,6 +11,8 @@ _VIEWS = {"front": "from the front", "oblique": "at an angle", "side": "from the
 
 def exercises(recordings: list[Recording]) -> str:
     names = list(dict.fromkeys(s.exercise.name for recording in recordings for s in recording.sets))
+    if names and all(s.exercise.examination for recording in recordings for s in recording.sets):
+        return "Examination"
     return counted(len(names), "exercise") if len(names) > 3 else listed(names) or "No exercise"
 
 
