@@ -33,10 +33,11 @@ def staged(folder: Path, inputs: Sequence[Path] = ()) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
             yield Path(scratch)
-            moves = {file: folder / file.name for file in Path(scratch).iterdir()}
+            moves = {file: folder / file.relative_to(scratch) for file in Path(scratch).rglob("*") if file.is_file()}
             if {path.resolve() for path in inputs} & {target.resolve() for target in moves.values()}:
                 raise BadRequest("The output would replace an input. Choose another place for it.")
             for file, target in moves.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(target)
     except BaseException as error:
         for parent in created:
