@@ -138,3 +138,11 @@ def kimore(unpacked):
     from rehabscope_lab import cohort
 
     return cohort.load(f"kimore:{unpacked('kimore')}")
+
+
+@pytest.fixture(scope="session")
+def node_packages(program, tmp_path_factory):
+    """The node_modules of tests/node/package.json."""
+    folder = shutil.copytree(Path(__file__).with_name("node"), tmp_path_factory.mktemp("npm") / "node")
+    subprocess.run([program("npm"), "install", "--silent", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
+    return folder / "node_modules"

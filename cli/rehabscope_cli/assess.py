@@ -69,7 +69,7 @@ def assess(
         every_frame=every_frame,
         backend=text_of(backend),
     )
-    assessor = shared.assessor(server, device)
+    assessor = shared.assessor(server, device, keeping=True)
     out = out or shared.unused(f"{inputs[0].absolute().stem[:100]}-assessment")
     if any(map(batch.is_batch, inputs)):
         if len(inputs) > 1:

@@ -9,12 +9,14 @@ import typer
 
 from rehabscope import __version__
 from rehabscope.errors import RehabscopeError
-from rehabscope_cli import assess, catalogue, demo, evaluate, pose, prepare, review, serve, train
+from rehabscope_cli import assess, catalogue, demo, evaluate, keys, live, pose, prepare, progress, review, serve, train
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     assess.assess,
     review.review,
+    progress.progress,
+    live.live,
     pose.pose,
     demo.demo,
     catalogue.models,
@@ -25,6 +27,7 @@ for command in (
     prepare.prepare,
 ):
     app.command()(command)
+app.add_typer(keys.app, name="keys")
 
 
 @app.callback(invoke_without_command=True)

@@ -12,8 +12,9 @@ from typer import Option
 from rehabscope.errors import RehabscopeError
 
 if TYPE_CHECKING:
-    from rehabscope.assessor import Assessor
-    from rehabscope.v1 import KeypointHints
+    from rehabscope.assessor import Assessor, Input
+    from rehabscope.motion import Visit
+    from rehabscope.v1 import History, KeypointHints
 
 Backend = Annotated[str, Option(metavar="NAME", help="A pose back end in place of the built-in one.")]
 BlurFaces = Annotated[bool, Option("--blur-faces", help="Blur all of each picture but the patient's body.")]
@@ -31,14 +32,23 @@ PictureSize = Annotated[str, Option(metavar="WxH", help="For keypoint files: the
 Server = Annotated[str, Option(metavar="ADDRESS", envvar="REHABSCOPE_SERVER", help="Use the gateway at HOST:PORT.")]
 
 
-def assessor(server: str, device: str = "cpu") -> Assessor:
+def assessor(server: str, device: str = "cpu", keeping: bool = False) -> Assessor:
+    """With `keeping`, a visit that has a patient reference is also stored on this machine, for `progress`."""
     if server:
         from rehabscope import Client
 
         return Client(server)
     from rehabscope_local import Suite
 
-    return Suite(device)
+    return Suite(device, keep=_keep if keeping else None)
+
+
+def _keep(visit: Visit, inputs: Sequence[Input]) -> History | None:
+    if not visit.assessment.patient:
+        return None
+    from rehabscope_gateway.journal import keep
+
+    return keep(visit, inputs)
 
 
 def hints(frame_rate: str, picture_size: str, layout: str) -> KeypointHints:

@@ -9,12 +9,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-import platformdirs
-
 from rehabscope import formats, wire
 from rehabscope.errors import BadRequest, NotSetUp
 from rehabscope.formats.tables import cannot_open
 from rehabscope.motion import Track
+from rehabscope.settings import data_dir
 from rehabscope.v1 import TrackOptions
 
 _KEYPOINT_CODE = ("rehabscope.formats", "rehabscope.linking")
@@ -22,7 +21,7 @@ _VIDEO_CODE = ("rehabscope_pose", "rehabscope.linking", "rehabscope_lab.pictures
 
 
 def default_folder() -> Path:
-    return Path(os.environ.get("REHABSCOPE_DATA_DIR") or platformdirs.user_data_path("rehabscope")) / "tracks"
+    return data_dir() / "tracks"
 
 
 def content_digest(path: Path) -> str:

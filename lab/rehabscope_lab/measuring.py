@@ -4,7 +4,7 @@ The pipeline runs with a cache in front of pose, and with a scorer that only kee
 """
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from rehabscope.assessor import Input
 from rehabscope.motion import Kinematics, Track, Visit
 from rehabscope.plugin import Performance
 from rehabscope.services import OnProgress, ignore
-from rehabscope.v1 import AssessOptions, Catalogue, Finding, RecordingOptions, Set, TrackOptions
+from rehabscope.v1 import AssessOptions, Catalogue, Finding, Keypoints, LiveFrame, RecordingOptions, Set, TrackOptions
 from rehabscope_gateway.pipeline import Pipeline
 from rehabscope_lab.cache import TrackCache
 from rehabscope_lab.listing import ANY_EXERCISE, Entry
@@ -72,6 +72,9 @@ class _CachedPose:
                 recording, options, self.change.name if self.change.refilm else "", make
             )
         return list(map(self.change.retrack, tracks)) if self.change.retrack else tracks
+
+    def follow(self, frames: Iterable[LiveFrame], hands: bool) -> Iterator[Keypoints]:
+        return self.measurer.suite.pose.follow(frames, hands)
 
     def render_overlay(
         self, video: Path, kinematics: Kinematics, sets: Sequence[Set], blur_faces: bool, out: Path

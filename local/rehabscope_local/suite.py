@@ -13,13 +13,14 @@ from rehabscope.services import OnProgress, Scoring, Signal, ignore
 from rehabscope.v1 import Assessment, AssessOptions, Catalogue
 
 if TYPE_CHECKING:
+    from rehabscope_gateway.pipeline import Keep
     from rehabscope_pose.service import PoseService
 
 
 class Suite(Assessor):
-    def __init__(self, device: str = "cpu", plugins: Plugins | None = None) -> None:
+    def __init__(self, device: str = "cpu", plugins: Plugins | None = None, keep: Keep | None = None) -> None:
         """`device` is "cpu" or "cuda". Without `plugins`, the installed ones are used."""
-        self._device, self._given_plugins = device, plugins
+        self._device, self._given_plugins, self._keep = device, plugins, keep
 
     @cached_property
     def plugins(self) -> Plugins:
@@ -51,4 +52,6 @@ class Suite(Assessor):
     ) -> Assessment:
         from rehabscope_gateway.pipeline import Pipeline
 
-        return Pipeline(self.pose, self.signal, self.scoring).assess_visit(inputs, options, out, on_progress)
+        return Pipeline(self.pose, self.signal, self.scoring, self._keep).assess_visit(
+            inputs, options, out, on_progress
+        )

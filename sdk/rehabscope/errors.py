@@ -61,7 +61,46 @@ class TimedOut(RehabscopeError):
 
 
 class Busy(RehabscopeError):
-    """A service has as many calls under way as it takes. The same call may be tried again."""
+    """A service has as many calls or jobs as it takes. The same call may be tried again."""
 
     reason = "BUSY"
     about_input = False
+
+
+class NoSpace(RehabscopeError):
+    """A disk is full. The same call may be tried again once there is room."""
+
+    reason = "NO_SPACE"
+    about_input = False
+
+
+class NotFound(RehabscopeError):
+    """There is no such thing, or it is another tenant's."""
+
+    reason = "NOT_FOUND"
+
+
+class Conflict(RehabscopeError):
+    """The thing is not in a state that allows the call."""
+
+    reason = "CONFLICT"
+
+
+class Unauthenticated(RehabscopeError):
+    """The call has no valid key or token."""
+
+    reason = "UNAUTHENTICATED"
+    about_input = False
+
+
+class Forbidden(RehabscopeError):
+    """The key or token lacks the scope."""
+
+    reason = "FORBIDDEN"
+    about_input = False
+
+
+class Disconnected(Unreachable):
+    """The connection itself failed, so the call may or may not have taken effect."""
+
+    midway = False  # whether the service had taken the call, so that the work itself may have stopped it

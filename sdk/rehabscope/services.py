@@ -1,11 +1,11 @@
 """What each service does. The pipeline is written against these, and runs on local or remote ones alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from rehabscope.motion import Kinematics, Track, Visit
-from rehabscope.v1 import Catalogue, Finding, MeasureOptions, Progress, Set, TrackOptions
+from rehabscope.v1 import Catalogue, Finding, Keypoints, LiveFrame, MeasureOptions, Progress, Set, TrackOptions
 
 OnProgress: TypeAlias = Callable[[Progress], None]
 """Called as work goes on. An exception from it stops the work."""
@@ -28,6 +28,9 @@ def share_of(on_progress: OnProgress, number: int, count: int) -> OnProgress:
 class Pose(Protocol):
     def track(self, recording: Path, options: TrackOptions, on_progress: OnProgress = ignore) -> list[Track]:
         """Everybody in a video or keypoint file. There is at least one."""
+
+    def follow(self, frames: Iterable[LiveFrame], hands: bool) -> Iterator[Keypoints]:
+        """Answer each picture of a live recording before the next is asked for."""
 
     def render_overlay(
         self, video: Path, kinematics: Kinematics, sets: Sequence[Set], blur_faces: bool, out: Path

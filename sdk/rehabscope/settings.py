@@ -14,6 +14,16 @@ ADDRESSES = {
 """Where each service listens unless it is told otherwise."""
 
 
+def data_dir() -> Path:
+    """Where patient data is kept on this machine."""
+    return Path(os.environ.get("REHABSCOPE_DATA_DIR") or platformdirs.user_data_path("rehabscope"))
+
+
+def key_file() -> Path:
+    """Where the first `serve` leaves its key."""
+    return data_dir() / "key"
+
+
 def cache_dir() -> Path:
     """Where the converted networks and the back ends' environments are kept. It never holds patient data."""
     return Path(os.environ.get("REHABSCOPE_CACHE_DIR") or platformdirs.user_cache_path("rehabscope"))

@@ -56,7 +56,6 @@ def test_a_clip_too_short_to_measure_is_refused(refused, tmp_path, program):
     ("options", "cause"),
     [
         (("--exercise", "arm_kurl"), "Did you mean arm_curl?"),
-        ((), "No exercise is named"),
         ((*CURL, "--side", "up"), "must be both, left, right or alternating"),
         (("--exercise", "squat", "--side", "left"), "both sides at once"),
         ((*CURL, "--affected", "none"), "must be left, right or both"),
@@ -95,8 +94,8 @@ def test_an_output_never_replaces_the_input(refused, raise_keypoints, tmp_path):
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:50051", "[::]:50051"])
-def test_serve_refuses_to_listen_beyond_loopback(refused, address):
-    assert "loopback" in refused("serve", "--listen", address)
+def test_serve_refuses_to_listen_beyond_loopback_without_tls(refused, address):
+    assert "Off loopback this service requires TLS" in refused("serve", "--listen", address)
 
 
 def test_being_stopped_leaves_no_output(command, raise_video, tmp_path):

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import grpc
 
 from rehabscope.errors import Busy, RehabscopeError, TimedOut
-from rehabscope.rpc.status import to_status
+from rehabscope.rpc.status import ACCEPTED, to_status
 from rehabscope.services import OnProgress
 from rehabscope.v1 import Progress
 
@@ -49,7 +49,14 @@ def watched(
 class Guard(grpc.ServerInterceptor):
     """Wraps the methods of our own services. Health and reflection are always answered."""
 
-    def __init__(self, most_calls: int = MOST_CALLS, longest_s: float = LONGEST_CALL_S) -> None:
+    def __init__(
+        self,
+        most_calls: int = MOST_CALLS,
+        longest_s: float = LONGEST_CALL_S,
+        authorise: Callable[[str, grpc.ServicerContext], None] | None = None,
+    ) -> None:
+        """`authorise` is given each call's method before anything else, and raises to refuse it."""
+        self.most_calls, self.authorise = most_calls, authorise
         self._places, self._longest_s = threading.Semaphore(most_calls), longest_s
 
     def intercept_service(self, continuation: Callable[[Any], Any], handler_call_details: Any) -> Any:
@@ -78,6 +85,9 @@ class Guard(grpc.ServerInterceptor):
         overdue.start()
         current_call.set(context)
         try:
+            if self.authorise:
+                self.authorise(method, context)
+            context.send_initial_metadata(((ACCEPTED, "1"),))
             yield
         except RehabscopeError as error:
             context.abort_with_status(to_status(error))

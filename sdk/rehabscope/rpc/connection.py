@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar, cast
 import grpc
 
 from rehabscope.errors import BadRequest
+from rehabscope.rpc import tls
 from rehabscope.rpc.calls import LONGEST_CALL_S, current_call
 from rehabscope.rpc.status import from_status
 
@@ -15,6 +16,7 @@ MESSAGE_LIMITS = (("grpc.max_receive_message_length", 64 * 2**20),)  # an hour's
 _OPTIONS = (
     *MESSAGE_LIMITS,
     ("grpc.enable_http_proxy", 0),  # or $https_proxy would be sent the patient's video
+    ("grpc.lb_policy_name", "round_robin"),
     ("grpc.max_reconnect_backoff_ms", 2000),  # the default of two minutes outlasts a restart
 )
 _LOOKUP_S = 10.0
@@ -28,10 +30,18 @@ def split_address(address: str) -> tuple[str, int]:
 
 
 class Connection:
-    def __init__(self, service: str, address: str, timeout_s: float = LONGEST_CALL_S) -> None:
-        split_address(address)
-        self._channel = grpc.insecure_channel(f"dns:///{address}", _OPTIONS)
+    def __init__(self, service: str, address: str, timeout_s: float = LONGEST_CALL_S, key: str = "") -> None:
+        """Calls are spread over all that a name resolves to, or over a list of IPv4 addresses with commas between."""
+        hosts = [split_address(each)[0] for each in address.split(",")]
+        target = f"ipv4:{address}" if hosts[1:] else f"dns:///{address}"
+        credentials = tls.channel_credentials(all(map(tls.is_loopback, hosts)))
+        self._channel = (
+            grpc.secure_channel(target, credentials, _OPTIONS)
+            if credentials
+            else grpc.insecure_channel(target, _OPTIONS)
+        )
         self._service, self._timeout_s = f"The {service} at {address}", timeout_s
+        self._metadata = (("authorization", f"Bearer {key}"),) if key else ()
 
     def close(self) -> None:
         self._channel.close()
@@ -45,15 +55,24 @@ class Connection:
     def _look_up(self, method: Callable[..., _Response], request: Any) -> _Response:
         """A call with a small request and an answer that takes no work."""
         try:
-            return method(request, timeout=min(_LOOKUP_S, self._time_left()))
+            return method(request, timeout=min(_LOOKUP_S, self._time_left()), metadata=self._metadata)
         except grpc.RpcError as error:
             raise from_status(cast(grpc.Call, error), self._service) from None
 
-    def _ask(self, method: "grpc.StreamUnaryMultiCallable[Any, _Response]", requests: Iterator[Any]) -> _Response:
+    def _ask(self, method: Callable[..., _Response], requests: Any) -> _Response:
         try:
-            return method(requests, timeout=self._time_left())
+            return method(requests, timeout=self._time_left(), metadata=self._metadata)
         except grpc.RpcError as error:
             raise from_status(cast(grpc.Call, error), self._service) from None
+
+    def _listen(self, method: "grpc.UnaryStreamMultiCallable[Any, _Response]", request: Any) -> Iterator[_Response]:
+        call = method(request, timeout=self._time_left(), metadata=self._metadata)
+        try:
+            yield from call
+        except grpc.RpcError as error:
+            raise from_status(cast(grpc.Call, error), self._service) from None
+        finally:
+            call.cancel()
 
     def _stream(
         self, method: "grpc.StreamStreamMultiCallable[Any, _Response]", requests: Iterator[Any]
@@ -69,7 +88,7 @@ class Connection:
                 call.cancel()
 
         started = threading.Event()
-        call = method(sending(), timeout=self._time_left())
+        call = method(sending(), timeout=self._time_left(), metadata=self._metadata)
         started.set()
         if parent := current_call.get():
             parent.add_callback(cast(Callable[[], None], call.cancel))

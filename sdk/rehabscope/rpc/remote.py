@@ -1,5 +1,6 @@
 """Pose, signal and scoring in other processes, behind the interfaces of `rehabscope.services`."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -11,11 +12,23 @@ from rehabscope.motion import Kinematics, Track, Visit
 from rehabscope.rpc import streams
 from rehabscope.rpc.connection import Connection
 from rehabscope.services import OnProgress, ignore
-from rehabscope.v1 import Catalogue, Finding, MeasureOptions, Set, TrackOptions, pose_pb2, scoring_pb2, signal_pb2
+from rehabscope.v1 import (
+    Catalogue,
+    Finding,
+    Keypoints,
+    LiveFrame,
+    MeasureOptions,
+    Set,
+    TrackOptions,
+    pose_pb2,
+    scoring_pb2,
+    signal_pb2,
+)
 from rehabscope.v1.pose_pb2_grpc import PoseServiceStub
 from rehabscope.v1.scoring_pb2_grpc import ScoringServiceStub
 from rehabscope.v1.signal_pb2_grpc import SignalServiceStub
 
+_FRAME_S = 30.0
 _Request = TypeVar("_Request")
 
 
@@ -41,6 +54,19 @@ class RemotePose(Connection):
                     on_progress(response.progress)
                 answer += response.chunk
         return wire.decode_tracks(bytes(answer))
+
+    def follow(self, frames: Iterable[LiveFrame], hands: bool) -> Iterator[Keypoints]:
+        answered = threading.Semaphore(0)
+
+        def requests() -> Iterator[pose_pb2.FollowRequest]:  # gRPC would otherwise send them all at once
+            for frame in frames:
+                yield pose_pb2.FollowRequest(frame=frame, hands=hands)
+                if not answered.acquire(timeout=_FRAME_S):
+                    return
+
+        for response in self._stream(self._stub.Follow, requests()):
+            yield response.keypoints
+            answered.release()
 
     def render_overlay(
         self, video: Path, kinematics: Kinematics, sets: Sequence[Set], blur_faces: bool, out: Path

@@ -1,6 +1,5 @@
 """The serving shell: a gRPC server with health, reflection and a graceful stop."""
 
-import ipaddress
 import signal
 import threading
 from collections.abc import Sequence
@@ -11,8 +10,9 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from rehabscope.errors import BadRequest, NotSetUp
-from rehabscope.rpc.calls import MOST_CALLS, Guard
+from rehabscope.errors import NotSetUp
+from rehabscope.rpc import tls
+from rehabscope.rpc.calls import Guard
 from rehabscope.rpc.connection import MESSAGE_LIMITS, split_address
 
 GRACE_S = 60.0
@@ -32,9 +32,11 @@ class Server:
     """Listens from the moment that it is made. Port 0 picks a free one; `address` says which."""
 
     def __init__(self, servicers: Sequence[Servicer], address: str, guard: Guard | None = None) -> None:
-        host, port = check_loopback(address)
+        """Without a guard that authorises calls, a listener off loopback requires the callers' certificates."""
+        guard = guard or Guard()
+        host, port, credentials = listener(address, mutual=not guard.authorise)
         self._server = grpc.server(
-            ThreadPoolExecutor(2 * MOST_CALLS, "rpc"), interceptors=[guard or Guard()], options=_OPTIONS
+            ThreadPoolExecutor(2 * guard.most_calls, "rpc"), interceptors=[guard], options=_OPTIONS
         )
         names = [servicer.add_to(self._server) for servicer in servicers]
         self._health = health.HealthServicer()
@@ -43,7 +45,13 @@ class Server:
             self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
         try:
-            self.address = f"{host}:{self._server.add_insecure_port(f'{host}:{port}')}"
+            place = f"{host}:{port}"
+            port = (
+                self._server.add_secure_port(place, credentials)
+                if credentials
+                else self._server.add_insecure_port(place)
+            )
+            self.address = f"{host}:{port}"
         except RuntimeError as error:
             raise NotSetUp(f"Cannot listen on {address}: it is taken. Choose another with --listen.") from error
         self._server.start()
@@ -68,16 +76,8 @@ def stop_requests() -> threading.Event:
     return asked
 
 
-def check_loopback(address: str) -> tuple[str, int]:
-    """The host and port. Calls are neither encrypted nor authorised, so they must not leave the machine."""
+def listener(address: str, mutual: bool) -> tuple[str, int, grpc.ServerCredentials | None]:
+    """The host, the port and the TLS credentials, which only a listener on loopback may lack."""
     host, port = split_address(address)
     host = "127.0.0.1" if host == "localhost" else host
-    try:
-        local = ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        local = False
-    if not local:
-        raise BadRequest(
-            f"The services have no access control, so they listen on loopback alone. Use --listen 127.0.0.1:{port}."
-        )
-    return host, port
+    return host, port, tls.server_credentials(tls.is_loopback(host), mutual)

@@ -3,14 +3,17 @@
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
+
 from rehabscope import formats, limits
-from rehabscope.errors import BadRequest, NotSetUp, UnreadableInput
+from rehabscope.errors import BadRequest, NoSpace, UnreadableInput
 
 CHUNK_BYTES = 2**20
+_SCRATCH = "rehabscope-call-"
 _Options = TypeVar("_Options")
 
 
@@ -18,9 +21,10 @@ def split(data: bytes) -> Iterator[bytes]:
     return (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
 
 
-def read(path: Path) -> Iterator[bytes]:
+def read(path: Path, offset: int = 0) -> Iterator[bytes]:
     try:
         with path.open("rb") as file:
+            file.seek(offset)
             yield from iter(lambda: file.read(CHUNK_BYTES), b"")
     except OSError as error:
         raise UnreadableInput(f"The file could not be read ({error.strerror}). Copy it again.") from error
@@ -29,8 +33,19 @@ def read(path: Path) -> Iterator[bytes]:
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A folder for one call's files, which only this user can open."""
-    with tempfile.TemporaryDirectory(prefix="rehabscope-") as folder:
-        yield Path(folder)
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH) as name, FileLock(Path(name, "lock")):
+        (folder := Path(name, "files")).mkdir()
+        yield folder
+
+
+def sweep_scratch() -> None:
+    """Remove the folders that killed processes have left: they hold recordings."""
+    for lock in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*/lock"):
+        with suppress(OSError):  # it is in use, has just gone, or is another user's
+            if lock.with_name("files").exists():  # which is made only once the lock is held
+                with FileLock(lock, blocking=False):
+                    shutil.rmtree(lock.with_name("files"))
+                shutil.rmtree(lock.parent)
 
 
 def as_file(recording: Path, folder: Path) -> Path:
@@ -81,5 +96,5 @@ class Upload:
             for chunk in chunks:
                 limits.check_size(file.tell() + len(chunk))
                 if shutil.disk_usage(self.path).free < len(chunk) + CHUNK_BYTES:
-                    raise NotSetUp("The server's disk is full. Free some space, or set TMPDIR to a larger disk.")
+                    raise NoSpace("The server's disk is full. Free some space, or set TMPDIR to a larger disk.")
                 file.write(chunk)

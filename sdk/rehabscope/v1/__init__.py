@@ -16,9 +16,12 @@ from rehabscope.v1.finding_pb2 import (
     ScoredForm,
     Table,
 )
-from rehabscope.v1.gateway_pb2 import AssessOptions, RecordingOptions
+from rehabscope.v1.history_pb2 import History, HistoryPoint, HistorySeries
+from rehabscope.v1.live_pb2 import Keypoints, LiveFrame, LiveUpdate
 from rehabscope.v1.motion_pb2 import Capture, CaptureProblem, Progress, Still
+from rehabscope.v1.options_pb2 import AssessOptions, RecordingOptions
 from rehabscope.v1.pose_pb2 import KeypointHints, TrackOptions
+from rehabscope.v1.record_pb2 import AuditEntry, CareContext, Event, Failure, Identifier, Record, Standing, State
 from rehabscope.v1.scoring_pb2 import Catalogue
 from rehabscope.v1.signal_pb2 import MeasureOptions
 
@@ -26,19 +29,30 @@ __all__ = [
     "Abstention",
     "AssessOptions",
     "Assessment",
+    "AuditEntry",
     "Better",
     "BodyMap",
     "Capture",
     "CaptureProblem",
+    "CareContext",
     "Catalogue",
     "Conditions",
     "Curve",
     "Direction",
+    "Event",
     "Exercise",
     "Exhibit",
+    "Failure",
     "Finding",
+    "History",
+    "HistoryPoint",
+    "HistorySeries",
+    "Identifier",
     "Interval",
     "KeypointHints",
+    "Keypoints",
+    "LiveFrame",
+    "LiveUpdate",
     "Mark",
     "Measure",
     "MeasureOptions",
@@ -46,11 +60,14 @@ __all__ = [
     "Needs",
     "Phase",
     "Progress",
+    "Record",
     "Recording",
     "RecordingOptions",
     "Repetition",
     "ScoredForm",
     "Set",
+    "Standing",
+    "State",
     "Still",
     "Table",
     "TrackOptions",

@@ -23,33 +23,102 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
-from rehabscope.v1 import assessment_pb2 as rehabscope_dot_v1_dot_assessment__pb2
-from rehabscope.v1 import motion_pb2 as rehabscope_dot_v1_dot_motion__pb2
-from rehabscope.v1 import pose_pb2 as rehabscope_dot_v1_dot_pose__pb2
+from rehabscope.v1 import history_pb2 as rehabscope_dot_v1_dot_history__pb2
+from rehabscope.v1 import live_pb2 as rehabscope_dot_v1_dot_live__pb2
+from rehabscope.v1 import options_pb2 as rehabscope_dot_v1_dot_options__pb2
+from rehabscope.v1 import record_pb2 as rehabscope_dot_v1_dot_record__pb2
 from rehabscope.v1 import scoring_pb2 as rehabscope_dot_v1_dot_scoring__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1brehabscope/v1/gateway.proto\x12\rrehabscope.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1erehabscope/v1/assessment.proto\x1a\x1arehabscope/v1/motion.proto\x1a\x18rehabscope/v1/pose.proto\x1a\x1brehabscope/v1/scoring.proto\"\x92\x01\n\rAssessOptions\x12\x0f\n\x07patient\x18\x01 \x01(\t\x12\x15\n\raffected_side\x18\x02 \x01(\t\x12\x0e\n\x06models\x18\x03 \x03(\t\x12\x0f\n\x07\x65xports\x18\x04 \x03(\t\x12\x12\n\nblur_faces\x18\x05 \x01(\x08\x12\x13\n\x0b\x65very_frame\x18\x06 \x01(\x08\x12\x0f\n\x07\x62\x61\x63kend\x18\x07 \x01(\t\"\xef\x01\n\x10RecordingOptions\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x65xercise\x18\x02 \x01(\t\x12\x0c\n\x04side\x18\x03 \x01(\t\x12\x10\n\x08mirrored\x18\x04 \x01(\x08\x12\x0e\n\x06person\x18\x05 \x01(\r\x12/\n\x0brecorded_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\nconditions\x18\x07 \x01(\x0b\x32\x19.rehabscope.v1.Conditions\x12+\n\x05hints\x18\x08 \x01(\x0b\x32\x1c.rehabscope.v1.KeypointHints\"\x8f\x01\n\rAssessRequest\x12/\n\x07options\x18\x01 \x01(\x0b\x32\x1c.rehabscope.v1.AssessOptionsH\x00\x12\x34\n\trecording\x18\x02 \x01(\x0b\x32\x1f.rehabscope.v1.RecordingOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x03 \x01(\x0cH\x00\x42\x06\n\x04part\"\'\n\tFileChunk\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\xa0\x01\n\x0e\x41ssessResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x17.rehabscope.v1.ProgressH\x00\x12/\n\nassessment\x18\x02 \x01(\x0b\x32\x19.rehabscope.v1.AssessmentH\x00\x12(\n\x04\x66ile\x18\x03 \x01(\x0b\x32\x18.rehabscope.v1.FileChunkH\x00\x42\x06\n\x04part\"\x15\n\x13GetCatalogueRequest\"C\n\x14GetCatalogueResponse\x12+\n\tcatalogue\x18\x01 \x01(\x0b\x32\x18.rehabscope.v1.Catalogue2\xb4\x01\n\x0eGatewayService\x12I\n\x06\x41ssess\x12\x1c.rehabscope.v1.AssessRequest\x1a\x1d.rehabscope.v1.AssessResponse(\x01\x30\x01\x12W\n\x0cGetCatalogue\x12\".rehabscope.v1.GetCatalogueRequest\x1a#.rehabscope.v1.GetCatalogueResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1brehabscope/v1/gateway.proto\x12\rrehabscope.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1brehabscope/v1/history.proto\x1a\x18rehabscope/v1/live.proto\x1a\x1brehabscope/v1/options.proto\x1a\x1arehabscope/v1/record.proto\x1a\x1brehabscope/v1/scoring.proto\"b\n\x06Upload\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nsize_bytes\x18\x02 \x01(\x04\x12\x0e\n\x06sha256\x18\x03 \x01(\t\x12\x16\n\x0ereceived_bytes\x18\x04 \x01(\x04\x12\x10\n\x08\x63omplete\x18\x05 \x01(\x08\"Z\n\x16UploadRecordingRequest\x12\'\n\x06header\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.UploadH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"@\n\x17UploadRecordingResponse\x12%\n\x06upload\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.Upload\"\x1e\n\x10GetUploadRequest\x12\n\n\x02id\x18\x01 \x01(\t\":\n\x11GetUploadResponse\x12%\n\x06upload\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.Upload\"X\n\x11UploadedRecording\x12\x11\n\tupload_id\x18\x01 \x01(\t\x12\x30\n\x07options\x18\x02 \x01(\x0b\x32\x1f.rehabscope.v1.RecordingOptions\"\xbf\x01\n\x17\x43reateAssessmentRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12-\n\x07options\x18\x02 \x01(\x0b\x32\x1c.rehabscope.v1.AssessOptions\x12\x34\n\nrecordings\x18\x03 \x03(\x0b\x32 .rehabscope.v1.UploadedRecording\x12+\n\x07\x63ontext\x18\x04 \x01(\x0b\x32\x1a.rehabscope.v1.CareContext\"A\n\x18\x43reateAssessmentResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.Record\"$\n\x16WatchAssessmentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"@\n\x17WatchAssessmentResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.Record\"4\n\x14GetAssessmentRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\r\">\n\x15GetAssessmentResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.Record\"\xdb\x01\n\x16ListAssessmentsRequest\x12\x0f\n\x07patient\x18\x01 \x01(\t\x12#\n\x05state\x18\x02 \x01(\x0e\x32\x14.rehabscope.v1.State\x12\x30\n\x0c\x63reated_from\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0e\x63reated_before\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x05 \x01(\r\x12\x12\n\npage_token\x18\x06 \x01(\t\"Z\n\x17ListAssessmentsResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.rehabscope.v1.Record\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x17\x43\x61ncelAssessmentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"A\n\x18\x43\x61ncelAssessmentResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.Record\"\x0e\n\x0c\x43onfirmation\"U\n\tItemScore\x12\x0c\n\x04side\x18\x01 \x01(\t\x12\x0c\n\x04item\x18\x02 \x01(\t\x12\x12\n\x05score\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x0e\n\x06remark\x18\x04 \x01(\tB\x08\n\x06_score\"D\n\x06Review\x12\x10\n\x08\x65xaminer\x18\x01 \x01(\t\x12(\n\x06scores\x18\x02 \x03(\x0b\x32\x18.rehabscope.v1.ItemScore\"\x1b\n\tRescoring\x12\x0e\n\x06models\x18\x01 \x03(\t\"D\n\x04Move\x12\x0f\n\x07patient\x18\x01 \x01(\t\x12+\n\x07\x63ontext\x18\x02 \x01(\x0b\x32\x1a.rehabscope.v1.CareContext\"\x1c\n\nRetraction\x12\x0e\n\x06reason\x18\x01 \x01(\t\"\xb7\x02\n\x17ReviseAssessmentRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x19\n\x11\x65xpected_revision\x18\x03 \x01(\r\x12.\n\x07\x63onfirm\x18\x04 \x01(\x0b\x32\x1b.rehabscope.v1.ConfirmationH\x00\x12\'\n\x06review\x18\x05 \x01(\x0b\x32\x15.rehabscope.v1.ReviewH\x00\x12+\n\x07rescore\x18\x06 \x01(\x0b\x32\x18.rehabscope.v1.RescoringH\x00\x12#\n\x04move\x18\x07 \x01(\x0b\x32\x13.rehabscope.v1.MoveH\x00\x12,\n\x07retract\x18\x08 \x01(\x0b\x32\x19.rehabscope.v1.RetractionH\x00\x42\x08\n\x06\x63hange\"A\n\x18ReviseAssessmentResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.rehabscope.v1.Record\"%\n\x17\x44\x65leteAssessmentRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x1a\n\x18\x44\x65leteAssessmentResponse\"\'\n\x14\x44\x65letePatientRequest\x12\x0f\n\x07patient\x18\x01 \x01(\t\"(\n\x15\x44\x65letePatientResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\r\"<\n\x0eGetFileRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\r\" \n\x0fGetFileResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"3\n\x12WatchEventsRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\x04\x12\x0e\n\x06\x66ollow\x18\x02 \x01(\x08\":\n\x13WatchEventsResponse\x12#\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x14.rehabscope.v1.Event\"$\n\x11GetHistoryRequest\x12\x0f\n\x07patient\x18\x01 \x01(\t\"=\n\x12GetHistoryResponse\x12\'\n\x07history\x18\x01 \x01(\x0b\x32\x16.rehabscope.v1.History\"\x9b\x01\n\tLiveStart\x12-\n\x07options\x18\x01 \x01(\x0b\x32\x1c.rehabscope.v1.AssessOptions\x12\x32\n\trecording\x18\x02 \x01(\x0b\x32\x1f.rehabscope.v1.RecordingOptions\x12+\n\x07\x63ontext\x18\x03 \x01(\x0b\x32\x1a.rehabscope.v1.CareContext\"k\n\x0bLiveRequest\x12)\n\x05start\x18\x01 \x01(\x0b\x32\x18.rehabscope.v1.LiveStartH\x00\x12)\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x18.rehabscope.v1.LiveFrameH\x00\x42\x06\n\x04part\"l\n\x0cLiveResponse\x12+\n\x06update\x18\x01 \x01(\x0b\x32\x19.rehabscope.v1.LiveUpdateH\x00\x12\'\n\x06record\x18\x02 \x01(\x0b\x32\x15.rehabscope.v1.RecordH\x00\x42\x06\n\x04part\"\x15\n\x13GetCatalogueRequest\"C\n\x14GetCatalogueResponse\x12+\n\tcatalogue\x18\x01 \x01(\x0b\x32\x18.rehabscope.v1.Catalogue\"R\n\x17ListAuditEntriesRequest\x12\x10\n\x08resource\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"_\n\x18ListAuditEntriesResponse\x12*\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x19.rehabscope.v1.AuditEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xd0\x0b\n\x0eGatewayService\x12\x62\n\x0fUploadRecording\x12%.rehabscope.v1.UploadRecordingRequest\x1a&.rehabscope.v1.UploadRecordingResponse(\x01\x12N\n\tGetUpload\x12\x1f.rehabscope.v1.GetUploadRequest\x1a .rehabscope.v1.GetUploadResponse\x12\x63\n\x10\x43reateAssessment\x12&.rehabscope.v1.CreateAssessmentRequest\x1a\'.rehabscope.v1.CreateAssessmentResponse\x12\x62\n\x0fWatchAssessment\x12%.rehabscope.v1.WatchAssessmentRequest\x1a&.rehabscope.v1.WatchAssessmentResponse0\x01\x12Z\n\rGetAssessment\x12#.rehabscope.v1.GetAssessmentRequest\x1a$.rehabscope.v1.GetAssessmentResponse\x12`\n\x0fListAssessments\x12%.rehabscope.v1.ListAssessmentsRequest\x1a&.rehabscope.v1.ListAssessmentsResponse\x12\x63\n\x10\x43\x61ncelAssessment\x12&.rehabscope.v1.CancelAssessmentRequest\x1a\'.rehabscope.v1.CancelAssessmentResponse\x12\x63\n\x10ReviseAssessment\x12&.rehabscope.v1.ReviseAssessmentRequest\x1a\'.rehabscope.v1.ReviseAssessmentResponse\x12\x63\n\x10\x44\x65leteAssessment\x12&.rehabscope.v1.DeleteAssessmentRequest\x1a\'.rehabscope.v1.DeleteAssessmentResponse\x12Z\n\rDeletePatient\x12#.rehabscope.v1.DeletePatientRequest\x1a$.rehabscope.v1.DeletePatientResponse\x12J\n\x07GetFile\x12\x1d.rehabscope.v1.GetFileRequest\x1a\x1e.rehabscope.v1.GetFileResponse0\x01\x12V\n\x0bWatchEvents\x12!.rehabscope.v1.WatchEventsRequest\x1a\".rehabscope.v1.WatchEventsResponse0\x01\x12Q\n\nGetHistory\x12 .rehabscope.v1.GetHistoryRequest\x1a!.rehabscope.v1.GetHistoryResponse\x12\x43\n\x04Live\x12\x1a.rehabscope.v1.LiveRequest\x1a\x1b.rehabscope.v1.LiveResponse(\x01\x30\x01\x12W\n\x0cGetCatalogue\x12\".rehabscope.v1.GetCatalogueRequest\x1a#.rehabscope.v1.GetCatalogueResponse\x12\x63\n\x10ListAuditEntries\x12&.rehabscope.v1.ListAuditEntriesRequest\x1a\'.rehabscope.v1.ListAuditEntriesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rehabscope.v1.gateway_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ASSESSOPTIONS']._serialized_start=195
-  _globals['_ASSESSOPTIONS']._serialized_end=341
-  _globals['_RECORDINGOPTIONS']._serialized_start=344
-  _globals['_RECORDINGOPTIONS']._serialized_end=583
-  _globals['_ASSESSREQUEST']._serialized_start=586
-  _globals['_ASSESSREQUEST']._serialized_end=729
-  _globals['_FILECHUNK']._serialized_start=731
-  _globals['_FILECHUNK']._serialized_end=770
-  _globals['_ASSESSRESPONSE']._serialized_start=773
-  _globals['_ASSESSRESPONSE']._serialized_end=933
-  _globals['_GETCATALOGUEREQUEST']._serialized_start=935
-  _globals['_GETCATALOGUEREQUEST']._serialized_end=956
-  _globals['_GETCATALOGUERESPONSE']._serialized_start=958
-  _globals['_GETCATALOGUERESPONSE']._serialized_end=1025
-  _globals['_GATEWAYSERVICE']._serialized_start=1028
-  _globals['_GATEWAYSERVICE']._serialized_end=1208
+  _globals['_UPLOAD']._serialized_start=220
+  _globals['_UPLOAD']._serialized_end=318
+  _globals['_UPLOADRECORDINGREQUEST']._serialized_start=320
+  _globals['_UPLOADRECORDINGREQUEST']._serialized_end=410
+  _globals['_UPLOADRECORDINGRESPONSE']._serialized_start=412
+  _globals['_UPLOADRECORDINGRESPONSE']._serialized_end=476
+  _globals['_GETUPLOADREQUEST']._serialized_start=478
+  _globals['_GETUPLOADREQUEST']._serialized_end=508
+  _globals['_GETUPLOADRESPONSE']._serialized_start=510
+  _globals['_GETUPLOADRESPONSE']._serialized_end=568
+  _globals['_UPLOADEDRECORDING']._serialized_start=570
+  _globals['_UPLOADEDRECORDING']._serialized_end=658
+  _globals['_CREATEASSESSMENTREQUEST']._serialized_start=661
+  _globals['_CREATEASSESSMENTREQUEST']._serialized_end=852
+  _globals['_CREATEASSESSMENTRESPONSE']._serialized_start=854
+  _globals['_CREATEASSESSMENTRESPONSE']._serialized_end=919
+  _globals['_WATCHASSESSMENTREQUEST']._serialized_start=921
+  _globals['_WATCHASSESSMENTREQUEST']._serialized_end=957
+  _globals['_WATCHASSESSMENTRESPONSE']._serialized_start=959
+  _globals['_WATCHASSESSMENTRESPONSE']._serialized_end=1023
+  _globals['_GETASSESSMENTREQUEST']._serialized_start=1025
+  _globals['_GETASSESSMENTREQUEST']._serialized_end=1077
+  _globals['_GETASSESSMENTRESPONSE']._serialized_start=1079
+  _globals['_GETASSESSMENTRESPONSE']._serialized_end=1141
+  _globals['_LISTASSESSMENTSREQUEST']._serialized_start=1144
+  _globals['_LISTASSESSMENTSREQUEST']._serialized_end=1363
+  _globals['_LISTASSESSMENTSRESPONSE']._serialized_start=1365
+  _globals['_LISTASSESSMENTSRESPONSE']._serialized_end=1455
+  _globals['_CANCELASSESSMENTREQUEST']._serialized_start=1457
+  _globals['_CANCELASSESSMENTREQUEST']._serialized_end=1494
+  _globals['_CANCELASSESSMENTRESPONSE']._serialized_start=1496
+  _globals['_CANCELASSESSMENTRESPONSE']._serialized_end=1561
+  _globals['_CONFIRMATION']._serialized_start=1563
+  _globals['_CONFIRMATION']._serialized_end=1577
+  _globals['_ITEMSCORE']._serialized_start=1579
+  _globals['_ITEMSCORE']._serialized_end=1664
+  _globals['_REVIEW']._serialized_start=1666
+  _globals['_REVIEW']._serialized_end=1734
+  _globals['_RESCORING']._serialized_start=1736
+  _globals['_RESCORING']._serialized_end=1763
+  _globals['_MOVE']._serialized_start=1765
+  _globals['_MOVE']._serialized_end=1833
+  _globals['_RETRACTION']._serialized_start=1835
+  _globals['_RETRACTION']._serialized_end=1863
+  _globals['_REVISEASSESSMENTREQUEST']._serialized_start=1866
+  _globals['_REVISEASSESSMENTREQUEST']._serialized_end=2177
+  _globals['_REVISEASSESSMENTRESPONSE']._serialized_start=2179
+  _globals['_REVISEASSESSMENTRESPONSE']._serialized_end=2244
+  _globals['_DELETEASSESSMENTREQUEST']._serialized_start=2246
+  _globals['_DELETEASSESSMENTREQUEST']._serialized_end=2283
+  _globals['_DELETEASSESSMENTRESPONSE']._serialized_start=2285
+  _globals['_DELETEASSESSMENTRESPONSE']._serialized_end=2311
+  _globals['_DELETEPATIENTREQUEST']._serialized_start=2313
+  _globals['_DELETEPATIENTREQUEST']._serialized_end=2352
+  _globals['_DELETEPATIENTRESPONSE']._serialized_start=2354
+  _globals['_DELETEPATIENTRESPONSE']._serialized_end=2394
+  _globals['_GETFILEREQUEST']._serialized_start=2396
+  _globals['_GETFILEREQUEST']._serialized_end=2456
+  _globals['_GETFILERESPONSE']._serialized_start=2458
+  _globals['_GETFILERESPONSE']._serialized_end=2490
+  _globals['_WATCHEVENTSREQUEST']._serialized_start=2492
+  _globals['_WATCHEVENTSREQUEST']._serialized_end=2543
+  _globals['_WATCHEVENTSRESPONSE']._serialized_start=2545
+  _globals['_WATCHEVENTSRESPONSE']._serialized_end=2603
+  _globals['_GETHISTORYREQUEST']._serialized_start=2605
+  _globals['_GETHISTORYREQUEST']._serialized_end=2641
+  _globals['_GETHISTORYRESPONSE']._serialized_start=2643
+  _globals['_GETHISTORYRESPONSE']._serialized_end=2704
+  _globals['_LIVESTART']._serialized_start=2707
+  _globals['_LIVESTART']._serialized_end=2862
+  _globals['_LIVEREQUEST']._serialized_start=2864
+  _globals['_LIVEREQUEST']._serialized_end=2971
+  _globals['_LIVERESPONSE']._serialized_start=2973
+  _globals['_LIVERESPONSE']._serialized_end=3081
+  _globals['_GETCATALOGUEREQUEST']._serialized_start=3083
+  _globals['_GETCATALOGUEREQUEST']._serialized_end=3104
+  _globals['_GETCATALOGUERESPONSE']._serialized_start=3106
+  _globals['_GETCATALOGUERESPONSE']._serialized_end=3173
+  _globals['_LISTAUDITENTRIESREQUEST']._serialized_start=3175
+  _globals['_LISTAUDITENTRIESREQUEST']._serialized_end=3257
+  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_start=3259
+  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_end=3354
+  _globals['_GATEWAYSERVICE']._serialized_start=3357
+  _globals['_GATEWAYSERVICE']._serialized_end=4845
 # @@protoc_insertion_point(module_scope)

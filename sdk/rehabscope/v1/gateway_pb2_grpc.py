@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class GatewayServiceStub:
-    """The service that integrators call.
+    """The service that integrators call. Every call carries "authorization: Bearer KEY", and needs the scope named here.
     """
 
     def __init__(self, channel):
@@ -35,32 +35,199 @@ class GatewayServiceStub:
         Args:
             channel: A grpc.Channel.
         """
-        self.Assess = channel.stream_stream(
-                '/rehabscope.v1.GatewayService/Assess',
-                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.AssessRequest.SerializeToString,
-                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.AssessResponse.FromString,
+        self.UploadRecording = channel.stream_unary(
+                '/rehabscope.v1.GatewayService/UploadRecording',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.UploadRecordingRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.UploadRecordingResponse.FromString,
+                _registered_method=True)
+        self.GetUpload = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/GetUpload',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetUploadRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetUploadResponse.FromString,
+                _registered_method=True)
+        self.CreateAssessment = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/CreateAssessment',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.CreateAssessmentRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.CreateAssessmentResponse.FromString,
+                _registered_method=True)
+        self.WatchAssessment = channel.unary_stream(
+                '/rehabscope.v1.GatewayService/WatchAssessment',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.WatchAssessmentRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.WatchAssessmentResponse.FromString,
+                _registered_method=True)
+        self.GetAssessment = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/GetAssessment',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetAssessmentRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetAssessmentResponse.FromString,
+                _registered_method=True)
+        self.ListAssessments = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/ListAssessments',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.ListAssessmentsRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.ListAssessmentsResponse.FromString,
+                _registered_method=True)
+        self.CancelAssessment = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/CancelAssessment',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.CancelAssessmentRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.CancelAssessmentResponse.FromString,
+                _registered_method=True)
+        self.ReviseAssessment = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/ReviseAssessment',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.ReviseAssessmentRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.ReviseAssessmentResponse.FromString,
+                _registered_method=True)
+        self.DeleteAssessment = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/DeleteAssessment',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.DeleteAssessmentRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.DeleteAssessmentResponse.FromString,
+                _registered_method=True)
+        self.DeletePatient = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/DeletePatient',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.DeletePatientRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.DeletePatientResponse.FromString,
+                _registered_method=True)
+        self.GetFile = channel.unary_stream(
+                '/rehabscope.v1.GatewayService/GetFile',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetFileRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetFileResponse.FromString,
+                _registered_method=True)
+        self.WatchEvents = channel.unary_stream(
+                '/rehabscope.v1.GatewayService/WatchEvents',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.WatchEventsRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.WatchEventsResponse.FromString,
+                _registered_method=True)
+        self.GetHistory = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/GetHistory',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetHistoryRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetHistoryResponse.FromString,
+                _registered_method=True)
+        self.Live = channel.stream_stream(
+                '/rehabscope.v1.GatewayService/Live',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.LiveRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.LiveResponse.FromString,
                 _registered_method=True)
         self.GetCatalogue = channel.unary_unary(
                 '/rehabscope.v1.GatewayService/GetCatalogue',
                 request_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetCatalogueRequest.SerializeToString,
                 response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetCatalogueResponse.FromString,
                 _registered_method=True)
+        self.ListAuditEntries = channel.unary_unary(
+                '/rehabscope.v1.GatewayService/ListAuditEntries',
+                request_serializer=rehabscope_dot_v1_dot_gateway__pb2.ListAuditEntriesRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_gateway__pb2.ListAuditEntriesResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer:
-    """The service that integrators call.
+    """The service that integrators call. Every call carries "authorization: Bearer KEY", and needs the scope named here.
     """
 
-    def Assess(self, request_iterator, context):
-        """Assesses one visit. Send the options, then for each recording its description and its chunks.
-        Answers with progress, then the assessment, then the files.
+    def UploadRecording(self, request_iterator, context):
+        """Scope write. Takes a header, then the file in chunks from the header's offset on. What arrives is kept if the call breaks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetUpload(self, request, context):
+        """Scope write. Says how much of an upload has been kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateAssessment(self, request, context):
+        """Scope write. Once it has answered, the assessment ends exactly once, whatever is restarted.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchAssessment(self, request, context):
+        """Scope read. Answers with the record whenever it changes, until its job has ended.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetAssessment(self, request, context):
+        """Scope read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAssessments(self, request, context):
+        """Scope read. The newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelAssessment(self, request, context):
+        """Scope write. Stops a job that has not ended.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviseAssessment(self, request, context):
+        """Scope write. Makes a new revision. The earlier ones stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteAssessment(self, request, context):
+        """Scope write. Removes every copy, with all revisions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeletePatient(self, request, context):
+        """Scope admin. Removes every assessment of one patient.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetFile(self, request, context):
+        """Scope read. The report, an export or the FHIR bundle, in chunks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchEvents(self, request, context):
+        """Scope read. The feed of completed, revised and deleted assessments.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetHistory(self, request, context):
+        """Scope read. One patient's measures over their visits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Live(self, request_iterator, context):
+        """Scope write. Takes the start, then frames. Answers with updates and, after the last frame, the stored assessment.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetCatalogue(self, request, context):
-        """Lists the models and exercises that can be asked for.
+        """Scope read. The models and exercises that can be asked for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAuditEntries(self, request, context):
+        """Scope admin. Who did what, the oldest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -69,15 +236,85 @@ class GatewayServiceServicer:
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
-            'Assess': grpc.stream_stream_rpc_method_handler(
-                    servicer.Assess,
-                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.AssessRequest.FromString,
-                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.AssessResponse.SerializeToString,
+            'UploadRecording': grpc.stream_unary_rpc_method_handler(
+                    servicer.UploadRecording,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.UploadRecordingRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.UploadRecordingResponse.SerializeToString,
+            ),
+            'GetUpload': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetUpload,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetUploadRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetUploadResponse.SerializeToString,
+            ),
+            'CreateAssessment': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateAssessment,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.CreateAssessmentRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.CreateAssessmentResponse.SerializeToString,
+            ),
+            'WatchAssessment': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchAssessment,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.WatchAssessmentRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.WatchAssessmentResponse.SerializeToString,
+            ),
+            'GetAssessment': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetAssessment,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetAssessmentRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetAssessmentResponse.SerializeToString,
+            ),
+            'ListAssessments': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAssessments,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.ListAssessmentsRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.ListAssessmentsResponse.SerializeToString,
+            ),
+            'CancelAssessment': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelAssessment,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.CancelAssessmentRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.CancelAssessmentResponse.SerializeToString,
+            ),
+            'ReviseAssessment': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviseAssessment,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.ReviseAssessmentRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.ReviseAssessmentResponse.SerializeToString,
+            ),
+            'DeleteAssessment': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteAssessment,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.DeleteAssessmentRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.DeleteAssessmentResponse.SerializeToString,
+            ),
+            'DeletePatient': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeletePatient,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.DeletePatientRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.DeletePatientResponse.SerializeToString,
+            ),
+            'GetFile': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetFile,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetFileRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetFileResponse.SerializeToString,
+            ),
+            'WatchEvents': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchEvents,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.WatchEventsRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.WatchEventsResponse.SerializeToString,
+            ),
+            'GetHistory': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHistory,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetHistoryRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetHistoryResponse.SerializeToString,
+            ),
+            'Live': grpc.stream_stream_rpc_method_handler(
+                    servicer.Live,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.LiveRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.LiveResponse.SerializeToString,
             ),
             'GetCatalogue': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCatalogue,
                     request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.GetCatalogueRequest.FromString,
                     response_serializer=rehabscope_dot_v1_dot_gateway__pb2.GetCatalogueResponse.SerializeToString,
+            ),
+            'ListAuditEntries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAuditEntries,
+                    request_deserializer=rehabscope_dot_v1_dot_gateway__pb2.ListAuditEntriesRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_gateway__pb2.ListAuditEntriesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -88,11 +325,362 @@ def add_GatewayServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class GatewayService:
-    """The service that integrators call.
+    """The service that integrators call. Every call carries "authorization: Bearer KEY", and needs the scope named here.
     """
 
     @staticmethod
-    def Assess(request_iterator,
+    def UploadRecording(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/rehabscope.v1.GatewayService/UploadRecording',
+            rehabscope_dot_v1_dot_gateway__pb2.UploadRecordingRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.UploadRecordingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetUpload(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/GetUpload',
+            rehabscope_dot_v1_dot_gateway__pb2.GetUploadRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.GetUploadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateAssessment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/CreateAssessment',
+            rehabscope_dot_v1_dot_gateway__pb2.CreateAssessmentRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.CreateAssessmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchAssessment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/WatchAssessment',
+            rehabscope_dot_v1_dot_gateway__pb2.WatchAssessmentRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.WatchAssessmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAssessment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/GetAssessment',
+            rehabscope_dot_v1_dot_gateway__pb2.GetAssessmentRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.GetAssessmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAssessments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/ListAssessments',
+            rehabscope_dot_v1_dot_gateway__pb2.ListAssessmentsRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.ListAssessmentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelAssessment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/CancelAssessment',
+            rehabscope_dot_v1_dot_gateway__pb2.CancelAssessmentRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.CancelAssessmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviseAssessment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/ReviseAssessment',
+            rehabscope_dot_v1_dot_gateway__pb2.ReviseAssessmentRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.ReviseAssessmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteAssessment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/DeleteAssessment',
+            rehabscope_dot_v1_dot_gateway__pb2.DeleteAssessmentRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.DeleteAssessmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeletePatient(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/DeletePatient',
+            rehabscope_dot_v1_dot_gateway__pb2.DeletePatientRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.DeletePatientResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/GetFile',
+            rehabscope_dot_v1_dot_gateway__pb2.GetFileRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.GetFileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchEvents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/WatchEvents',
+            rehabscope_dot_v1_dot_gateway__pb2.WatchEventsRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.WatchEventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHistory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/GetHistory',
+            rehabscope_dot_v1_dot_gateway__pb2.GetHistoryRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.GetHistoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Live(request_iterator,
             target,
             options=(),
             channel_credentials=None,
@@ -105,9 +693,9 @@ class GatewayService:
         return grpc.experimental.stream_stream(
             request_iterator,
             target,
-            '/rehabscope.v1.GatewayService/Assess',
-            rehabscope_dot_v1_dot_gateway__pb2.AssessRequest.SerializeToString,
-            rehabscope_dot_v1_dot_gateway__pb2.AssessResponse.FromString,
+            '/rehabscope.v1.GatewayService/Live',
+            rehabscope_dot_v1_dot_gateway__pb2.LiveRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.LiveResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -135,6 +723,33 @@ class GatewayService:
             '/rehabscope.v1.GatewayService/GetCatalogue',
             rehabscope_dot_v1_dot_gateway__pb2.GetCatalogueRequest.SerializeToString,
             rehabscope_dot_v1_dot_gateway__pb2.GetCatalogueResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAuditEntries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/rehabscope.v1.GatewayService/ListAuditEntries',
+            rehabscope_dot_v1_dot_gateway__pb2.ListAuditEntriesRequest.SerializeToString,
+            rehabscope_dot_v1_dot_gateway__pb2.ListAuditEntriesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -13,28 +13,156 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class GatewayServiceStub:
-    """The service that integrators call."""
+    """The service that integrators call. Every call carries "authorization: Bearer KEY", and needs the scope named here."""
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
-    Assess: _grpc.StreamStreamMultiCallable[_gateway_pb2.AssessRequest, _gateway_pb2.AssessResponse]
-    """Assesses one visit. Send the options, then for each recording its description and its chunks.
-    Answers with progress, then the assessment, then the files.
-    """
+    UploadRecording: _grpc.StreamUnaryMultiCallable[_gateway_pb2.UploadRecordingRequest, _gateway_pb2.UploadRecordingResponse]
+    """Scope write. Takes a header, then the file in chunks from the header's offset on. What arrives is kept if the call breaks."""
+    GetUpload: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetUploadRequest, _gateway_pb2.GetUploadResponse]
+    """Scope write. Says how much of an upload has been kept."""
+    CreateAssessment: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.CreateAssessmentRequest, _gateway_pb2.CreateAssessmentResponse]
+    """Scope write. Once it has answered, the assessment ends exactly once, whatever is restarted."""
+    WatchAssessment: _grpc.UnaryStreamMultiCallable[_gateway_pb2.WatchAssessmentRequest, _gateway_pb2.WatchAssessmentResponse]
+    """Scope read. Answers with the record whenever it changes, until its job has ended."""
+    GetAssessment: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetAssessmentRequest, _gateway_pb2.GetAssessmentResponse]
+    """Scope read."""
+    ListAssessments: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ListAssessmentsRequest, _gateway_pb2.ListAssessmentsResponse]
+    """Scope read. The newest first."""
+    CancelAssessment: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.CancelAssessmentRequest, _gateway_pb2.CancelAssessmentResponse]
+    """Scope write. Stops a job that has not ended."""
+    ReviseAssessment: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ReviseAssessmentRequest, _gateway_pb2.ReviseAssessmentResponse]
+    """Scope write. Makes a new revision. The earlier ones stay."""
+    DeleteAssessment: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.DeleteAssessmentRequest, _gateway_pb2.DeleteAssessmentResponse]
+    """Scope write. Removes every copy, with all revisions."""
+    DeletePatient: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.DeletePatientRequest, _gateway_pb2.DeletePatientResponse]
+    """Scope admin. Removes every assessment of one patient."""
+    GetFile: _grpc.UnaryStreamMultiCallable[_gateway_pb2.GetFileRequest, _gateway_pb2.GetFileResponse]
+    """Scope read. The report, an export or the FHIR bundle, in chunks."""
+    WatchEvents: _grpc.UnaryStreamMultiCallable[_gateway_pb2.WatchEventsRequest, _gateway_pb2.WatchEventsResponse]
+    """Scope read. The feed of completed, revised and deleted assessments."""
+    GetHistory: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetHistoryRequest, _gateway_pb2.GetHistoryResponse]
+    """Scope read. One patient's measures over their visits."""
+    Live: _grpc.StreamStreamMultiCallable[_gateway_pb2.LiveRequest, _gateway_pb2.LiveResponse]
+    """Scope write. Takes the start, then frames. Answers with updates and, after the last frame, the stored assessment."""
     GetCatalogue: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetCatalogueRequest, _gateway_pb2.GetCatalogueResponse]
-    """Lists the models and exercises that can be asked for."""
+    """Scope read. The models and exercises that can be asked for."""
+    ListAuditEntries: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ListAuditEntriesRequest, _gateway_pb2.ListAuditEntriesResponse]
+    """Scope admin. Who did what, the oldest first."""
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The service that integrators call."""
+    """The service that integrators call. Every call carries "authorization: Bearer KEY", and needs the scope named here."""
 
     @_abc_1.abstractmethod
-    def Assess(
+    def UploadRecording(
         self,
-        request_iterator: _abc.Iterator[_gateway_pb2.AssessRequest],
+        request_iterator: _abc.Iterator[_gateway_pb2.UploadRecordingRequest],
         context: _grpc.ServicerContext,
-    ) -> _abc.Iterator[_gateway_pb2.AssessResponse]:
-        """Assesses one visit. Send the options, then for each recording its description and its chunks.
-        Answers with progress, then the assessment, then the files.
-        """
+    ) -> _gateway_pb2.UploadRecordingResponse:
+        """Scope write. Takes a header, then the file in chunks from the header's offset on. What arrives is kept if the call breaks."""
+
+    @_abc_1.abstractmethod
+    def GetUpload(
+        self,
+        request: _gateway_pb2.GetUploadRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.GetUploadResponse:
+        """Scope write. Says how much of an upload has been kept."""
+
+    @_abc_1.abstractmethod
+    def CreateAssessment(
+        self,
+        request: _gateway_pb2.CreateAssessmentRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.CreateAssessmentResponse:
+        """Scope write. Once it has answered, the assessment ends exactly once, whatever is restarted."""
+
+    @_abc_1.abstractmethod
+    def WatchAssessment(
+        self,
+        request: _gateway_pb2.WatchAssessmentRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_gateway_pb2.WatchAssessmentResponse]:
+        """Scope read. Answers with the record whenever it changes, until its job has ended."""
+
+    @_abc_1.abstractmethod
+    def GetAssessment(
+        self,
+        request: _gateway_pb2.GetAssessmentRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.GetAssessmentResponse:
+        """Scope read."""
+
+    @_abc_1.abstractmethod
+    def ListAssessments(
+        self,
+        request: _gateway_pb2.ListAssessmentsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.ListAssessmentsResponse:
+        """Scope read. The newest first."""
+
+    @_abc_1.abstractmethod
+    def CancelAssessment(
+        self,
+        request: _gateway_pb2.CancelAssessmentRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.CancelAssessmentResponse:
+        """Scope write. Stops a job that has not ended."""
+
+    @_abc_1.abstractmethod
+    def ReviseAssessment(
+        self,
+        request: _gateway_pb2.ReviseAssessmentRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.ReviseAssessmentResponse:
+        """Scope write. Makes a new revision. The earlier ones stay."""
+
+    @_abc_1.abstractmethod
+    def DeleteAssessment(
+        self,
+        request: _gateway_pb2.DeleteAssessmentRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.DeleteAssessmentResponse:
+        """Scope write. Removes every copy, with all revisions."""
+
+    @_abc_1.abstractmethod
+    def DeletePatient(
+        self,
+        request: _gateway_pb2.DeletePatientRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.DeletePatientResponse:
+        """Scope admin. Removes every assessment of one patient."""
+
+    @_abc_1.abstractmethod
+    def GetFile(
+        self,
+        request: _gateway_pb2.GetFileRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_gateway_pb2.GetFileResponse]:
+        """Scope read. The report, an export or the FHIR bundle, in chunks."""
+
+    @_abc_1.abstractmethod
+    def WatchEvents(
+        self,
+        request: _gateway_pb2.WatchEventsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_gateway_pb2.WatchEventsResponse]:
+        """Scope read. The feed of completed, revised and deleted assessments."""
+
+    @_abc_1.abstractmethod
+    def GetHistory(
+        self,
+        request: _gateway_pb2.GetHistoryRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.GetHistoryResponse:
+        """Scope read. One patient's measures over their visits."""
+
+    @_abc_1.abstractmethod
+    def Live(
+        self,
+        request_iterator: _abc.Iterator[_gateway_pb2.LiveRequest],
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_gateway_pb2.LiveResponse]:
+        """Scope write. Takes the start, then frames. Answers with updates and, after the last frame, the stored assessment."""
 
     @_abc_1.abstractmethod
     def GetCatalogue(
@@ -42,6 +170,14 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gateway_pb2.GetCatalogueRequest,
         context: _grpc.ServicerContext,
     ) -> _gateway_pb2.GetCatalogueResponse:
-        """Lists the models and exercises that can be asked for."""
+        """Scope read. The models and exercises that can be asked for."""
+
+    @_abc_1.abstractmethod
+    def ListAuditEntries(
+        self,
+        request: _gateway_pb2.ListAuditEntriesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.ListAuditEntriesResponse:
+        """Scope admin. Who did what, the oldest first."""
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _grpc.Server) -> None: ...

@@ -23,32 +23,37 @@ _sym_db = _symbol_database.Default()
 
 
 from rehabscope.v1 import exercise_pb2 as rehabscope_dot_v1_dot_exercise__pb2
+from rehabscope.v1 import live_pb2 as rehabscope_dot_v1_dot_live__pb2
 from rehabscope.v1 import motion_pb2 as rehabscope_dot_v1_dot_motion__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rehabscope/v1/pose.proto\x12\rrehabscope.v1\x1a\x1crehabscope/v1/exercise.proto\x1a\x1arehabscope/v1/motion.proto\"[\n\rKeypointHints\x12\x15\n\rframe_rate_hz\x18\x01 \x01(\x01\x12\x10\n\x08width_px\x18\x02 \x01(\r\x12\x11\n\theight_px\x18\x03 \x01(\r\x12\x0e\n\x06layout\x18\x04 \x01(\t\"\x83\x01\n\x0cTrackOptions\x12\x0e\n\x06suffix\x18\x01 \x01(\t\x12\x16\n\x0esample_rate_hz\x18\x02 \x01(\x01\x12\r\n\x05hands\x18\x03 \x01(\x08\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t\x12+\n\x05hints\x18\x05 \x01(\x0b\x32\x1c.rehabscope.v1.KeypointHints\"W\n\x0cTrackRequest\x12.\n\x07options\x18\x01 \x01(\x0b\x32\x1b.rehabscope.v1.TrackOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"U\n\rTrackResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x17.rehabscope.v1.ProgressH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"Z\n\x07Overlay\x12-\n\nkinematics\x18\x01 \x01(\x0b\x32\x19.rehabscope.v1.Kinematics\x12 \n\x04sets\x18\x02 \x03(\x0b\x32\x12.rehabscope.v1.Set\";\n\x0eOverlayOptions\x12\x12\n\nblur_faces\x18\x01 \x01(\x08\x12\x15\n\roverlay_bytes\x18\x02 \x01(\x04\"a\n\x14RenderOverlayRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.rehabscope.v1.OverlayOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"&\n\x15RenderOverlayResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x32\xb5\x01\n\x0bPoseService\x12\x46\n\x05Track\x12\x1b.rehabscope.v1.TrackRequest\x1a\x1c.rehabscope.v1.TrackResponse(\x01\x30\x01\x12^\n\rRenderOverlay\x12#.rehabscope.v1.RenderOverlayRequest\x1a$.rehabscope.v1.RenderOverlayResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18rehabscope/v1/pose.proto\x12\rrehabscope.v1\x1a\x1crehabscope/v1/exercise.proto\x1a\x18rehabscope/v1/live.proto\x1a\x1arehabscope/v1/motion.proto\"[\n\rKeypointHints\x12\x15\n\rframe_rate_hz\x18\x01 \x01(\x01\x12\x10\n\x08width_px\x18\x02 \x01(\r\x12\x11\n\theight_px\x18\x03 \x01(\r\x12\x0e\n\x06layout\x18\x04 \x01(\t\"\x83\x01\n\x0cTrackOptions\x12\x0e\n\x06suffix\x18\x01 \x01(\t\x12\x16\n\x0esample_rate_hz\x18\x02 \x01(\x01\x12\r\n\x05hands\x18\x03 \x01(\x08\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t\x12+\n\x05hints\x18\x05 \x01(\x0b\x32\x1c.rehabscope.v1.KeypointHints\"W\n\x0cTrackRequest\x12.\n\x07options\x18\x01 \x01(\x0b\x32\x1b.rehabscope.v1.TrackOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"U\n\rTrackResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x17.rehabscope.v1.ProgressH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"Z\n\x07Overlay\x12-\n\nkinematics\x18\x01 \x01(\x0b\x32\x19.rehabscope.v1.Kinematics\x12 \n\x04sets\x18\x02 \x03(\x0b\x32\x12.rehabscope.v1.Set\";\n\x0eOverlayOptions\x12\x12\n\nblur_faces\x18\x01 \x01(\x08\x12\x15\n\roverlay_bytes\x18\x02 \x01(\x04\"a\n\x14RenderOverlayRequest\x12\x30\n\x07options\x18\x01 \x01(\x0b\x32\x1d.rehabscope.v1.OverlayOptionsH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"&\n\x15RenderOverlayResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"G\n\rFollowRequest\x12\'\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x18.rehabscope.v1.LiveFrame\x12\r\n\x05hands\x18\x02 \x01(\x08\"=\n\x0e\x46ollowResponse\x12+\n\tkeypoints\x18\x01 \x01(\x0b\x32\x18.rehabscope.v1.Keypoints2\x80\x02\n\x0bPoseService\x12\x46\n\x05Track\x12\x1b.rehabscope.v1.TrackRequest\x1a\x1c.rehabscope.v1.TrackResponse(\x01\x30\x01\x12^\n\rRenderOverlay\x12#.rehabscope.v1.RenderOverlayRequest\x1a$.rehabscope.v1.RenderOverlayResponse(\x01\x30\x01\x12I\n\x06\x46ollow\x12\x1c.rehabscope.v1.FollowRequest\x1a\x1d.rehabscope.v1.FollowResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'rehabscope.v1.pose_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_KEYPOINTHINTS']._serialized_start=101
-  _globals['_KEYPOINTHINTS']._serialized_end=192
-  _globals['_TRACKOPTIONS']._serialized_start=195
-  _globals['_TRACKOPTIONS']._serialized_end=326
-  _globals['_TRACKREQUEST']._serialized_start=328
-  _globals['_TRACKREQUEST']._serialized_end=415
-  _globals['_TRACKRESPONSE']._serialized_start=417
-  _globals['_TRACKRESPONSE']._serialized_end=502
-  _globals['_OVERLAY']._serialized_start=504
-  _globals['_OVERLAY']._serialized_end=594
-  _globals['_OVERLAYOPTIONS']._serialized_start=596
-  _globals['_OVERLAYOPTIONS']._serialized_end=655
-  _globals['_RENDEROVERLAYREQUEST']._serialized_start=657
-  _globals['_RENDEROVERLAYREQUEST']._serialized_end=754
-  _globals['_RENDEROVERLAYRESPONSE']._serialized_start=756
-  _globals['_RENDEROVERLAYRESPONSE']._serialized_end=794
-  _globals['_POSESERVICE']._serialized_start=797
-  _globals['_POSESERVICE']._serialized_end=978
+  _globals['_KEYPOINTHINTS']._serialized_start=127
+  _globals['_KEYPOINTHINTS']._serialized_end=218
+  _globals['_TRACKOPTIONS']._serialized_start=221
+  _globals['_TRACKOPTIONS']._serialized_end=352
+  _globals['_TRACKREQUEST']._serialized_start=354
+  _globals['_TRACKREQUEST']._serialized_end=441
+  _globals['_TRACKRESPONSE']._serialized_start=443
+  _globals['_TRACKRESPONSE']._serialized_end=528
+  _globals['_OVERLAY']._serialized_start=530
+  _globals['_OVERLAY']._serialized_end=620
+  _globals['_OVERLAYOPTIONS']._serialized_start=622
+  _globals['_OVERLAYOPTIONS']._serialized_end=681
+  _globals['_RENDEROVERLAYREQUEST']._serialized_start=683
+  _globals['_RENDEROVERLAYREQUEST']._serialized_end=780
+  _globals['_RENDEROVERLAYRESPONSE']._serialized_start=782
+  _globals['_RENDEROVERLAYRESPONSE']._serialized_end=820
+  _globals['_FOLLOWREQUEST']._serialized_start=822
+  _globals['_FOLLOWREQUEST']._serialized_end=893
+  _globals['_FOLLOWRESPONSE']._serialized_start=895
+  _globals['_FOLLOWRESPONSE']._serialized_end=956
+  _globals['_POSESERVICE']._serialized_start=959
+  _globals['_POSESERVICE']._serialized_end=1215
 # @@protoc_insertion_point(module_scope)

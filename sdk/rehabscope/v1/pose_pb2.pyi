@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from rehabscope.v1 import exercise_pb2 as _exercise_pb2
+from rehabscope.v1 import live_pb2 as _live_pb2
 from rehabscope.v1 import motion_pb2 as _motion_pb2
 import builtins as _builtins
 import sys
@@ -261,3 +262,55 @@ class RenderOverlayResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RenderOverlayResponse: _TypeAlias = RenderOverlayResponse  # noqa: Y015
+
+@_typing.final
+class FollowRequest(_message.Message):
+    """One picture of a live recording."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRAME_FIELD_NUMBER: _builtins.int
+    HANDS_FIELD_NUMBER: _builtins.int
+    hands: _builtins.bool
+    """Whether to find the fingers. The first request decides."""
+    @_builtins.property
+    def frame(self) -> _live_pb2.LiveFrame:
+        """It must hold a JPEG."""
+
+    def __init__(
+        self,
+        *,
+        frame: _live_pb2.LiveFrame | None = ...,
+        hands: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "hands", b"hands"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FollowRequest: _TypeAlias = FollowRequest  # noqa: Y015
+
+@_typing.final
+class FollowResponse(_message.Message):
+    """The answer to one picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEYPOINTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def keypoints(self) -> _live_pb2.Keypoints:
+        """Without points if nobody was found."""
+
+    def __init__(
+        self,
+        *,
+        keypoints: _live_pb2.Keypoints | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["keypoints", b"keypoints"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keypoints", b"keypoints"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FollowResponse: _TypeAlias = FollowResponse  # noqa: Y015

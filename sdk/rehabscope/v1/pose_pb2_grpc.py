@@ -45,6 +45,11 @@ class PoseServiceStub:
                 request_serializer=rehabscope_dot_v1_dot_pose__pb2.RenderOverlayRequest.SerializeToString,
                 response_deserializer=rehabscope_dot_v1_dot_pose__pb2.RenderOverlayResponse.FromString,
                 _registered_method=True)
+        self.Follow = channel.stream_stream(
+                '/rehabscope.v1.PoseService/Follow',
+                request_serializer=rehabscope_dot_v1_dot_pose__pb2.FollowRequest.SerializeToString,
+                response_deserializer=rehabscope_dot_v1_dot_pose__pb2.FollowResponse.FromString,
+                _registered_method=True)
 
 
 class PoseServiceServicer:
@@ -65,6 +70,13 @@ class PoseServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Follow(self, request_iterator, context):
+        """Answers each picture of a live recording with the person in it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PoseServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +89,11 @@ def add_PoseServiceServicer_to_server(servicer, server):
                     servicer.RenderOverlay,
                     request_deserializer=rehabscope_dot_v1_dot_pose__pb2.RenderOverlayRequest.FromString,
                     response_serializer=rehabscope_dot_v1_dot_pose__pb2.RenderOverlayResponse.SerializeToString,
+            ),
+            'Follow': grpc.stream_stream_rpc_method_handler(
+                    servicer.Follow,
+                    request_deserializer=rehabscope_dot_v1_dot_pose__pb2.FollowRequest.FromString,
+                    response_serializer=rehabscope_dot_v1_dot_pose__pb2.FollowResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class PoseService:
             '/rehabscope.v1.PoseService/RenderOverlay',
             rehabscope_dot_v1_dot_pose__pb2.RenderOverlayRequest.SerializeToString,
             rehabscope_dot_v1_dot_pose__pb2.RenderOverlayResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Follow(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/rehabscope.v1.PoseService/Follow',
+            rehabscope_dot_v1_dot_pose__pb2.FollowRequest.SerializeToString,
+            rehabscope_dot_v1_dot_pose__pb2.FollowResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -20,6 +20,8 @@ class PoseServiceStub:
     """Takes the options, then the file in chunks. Answers with progress, then the tracks."""
     RenderOverlay: _grpc.StreamStreamMultiCallable[_pose_pb2.RenderOverlayRequest, _pose_pb2.RenderOverlayResponse]
     """Takes the options, then an Overlay in chunks, then the video in chunks. Answers with an MP4."""
+    Follow: _grpc.StreamStreamMultiCallable[_pose_pb2.FollowRequest, _pose_pb2.FollowResponse]
+    """Answers each picture of a live recording with the person in it."""
 
 class PoseServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds the people in a recording. The only service that decodes video."""
@@ -39,5 +41,13 @@ class PoseServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_pose_pb2.RenderOverlayResponse]:
         """Takes the options, then an Overlay in chunks, then the video in chunks. Answers with an MP4."""
+
+    @_abc_1.abstractmethod
+    def Follow(
+        self,
+        request_iterator: _abc.Iterator[_pose_pb2.FollowRequest],
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_pose_pb2.FollowResponse]:
+        """Answers each picture of a live recording with the person in it."""
 
 def add_PoseServiceServicer_to_server(servicer: PoseServiceServicer, server: _grpc.Server) -> None: ...

@@ -11,16 +11,12 @@ from rehabscope.files import staged
 from rehabscope.formats.sheets import read_sheet, write_sheet
 from rehabscope.forms import forms_of, reviewed, with_change
 from rehabscope.motion import Visit
-from rehabscope.v1 import Assessment, AssessOptions
+from rehabscope.v1 import Assessment, AssessOptions, History
 from rehabscope_gateway.report import render
 
 SHEET = "sheet.xlsx"
 _VISIT = "visit.pb"  # a serialized Visit, from which a review draws the report again
-_EXPORTS = {
-    "mot": ("angles.mot", formats.write_angles),
-    "trc": ("markers.trc", formats.write_markers),
-    "c3d": ("markers.c3d", formats.write_markers),
-}
+_EXPORTS = {"mot": "angles.mot", "trc": "markers.trc", "c3d": "markers.c3d"}
 
 
 def numbered(name: str, recording: int) -> str:
@@ -28,15 +24,32 @@ def numbered(name: str, recording: int) -> str:
     return name if recording == 1 else name.replace(".", f"-{recording}.")
 
 
-def write_outputs(visit: Visit, options: AssessOptions, folder: Path) -> None:
+def output_names(assessment: Assessment, options: AssessOptions) -> list[str]:
+    """What `write_output` can make of an assessment."""
+    kinds = ["angles.csv", *(name for kind, name in _EXPORTS.items() if kind in options.exports)]
+    series = [numbered(name, number) for number in range(1, len(assessment.recordings) + 1) for name in kinds]
+    return ["report.html", "assessment.json", *[SHEET] * bool(forms_of(assessment)), *series]
+
+
+def write_output(path: Path, visit: Visit, blur_faces: bool, history: History | None = None, notice: str = "") -> None:
+    """The path's name is one of `output_names`. A notice stands above the report's summary."""
+    if path.name == "report.html":
+        path.write_text(render(visit, blur_faces, history, notice), encoding="utf-8")
+    elif path.name == "assessment.json":
+        path.write_text(to_json(visit.assessment) + "\n", encoding="utf-8")
+    elif path.name == SHEET:
+        write_sheet(path, visit.assessment)
+    else:
+        kind, _, number = path.stem.partition("-")
+        write = formats.write_angles if kind == "angles" else formats.write_markers
+        write(path, visit.kinematics[int(number or 1) - 1])
+
+
+def write_outputs(visit: Visit, options: AssessOptions, folder: Path, history: History | None = None) -> None:
+    for name in output_names(visit.assessment, options):
+        write_output(folder / name, visit, options.blur_faces, history)
     if forms_of(visit.assessment):
-        write_sheet(folder / SHEET, visit.assessment)
-        (folder / _VISIT).write_bytes(wire.encode_visit(_faceless(visit) if options.blur_faces else visit))
-    _write_results(visit, options.blur_faces, folder)
-    exports = [export for kind, export in _EXPORTS.items() if kind in options.exports]
-    for number, kinematics in enumerate(visit.kinematics, 1):
-        for name, write in (("angles.csv", formats.write_angles), *exports):
-            write(folder / numbered(name, number), kinematics)
+        (folder / _VISIT).write_bytes(wire.encode_visit(faceless(visit) if options.blur_faces else visit))
 
 
 def review(folder: Path, sheet: Path | None, examiner: str, earlier: Path | None = None) -> Assessment:
@@ -46,7 +59,8 @@ def review(folder: Path, sheet: Path | None, examiner: str, earlier: Path | None
     visit = replace(visit, assessment=with_change(assessment, _stored(earlier).assessment) if earlier else assessment)
     with staged(folder) as scratch:
         (scratch / _VISIT).write_bytes(wire.encode_visit(visit))
-        _write_results(visit, False, scratch)
+        for name in ("report.html", "assessment.json"):
+            write_output(scratch / name, visit, False)
     return visit.assessment
 
 
@@ -63,11 +77,6 @@ def check_unreviewed(folder: Path) -> None:
             raise BadRequest("The output folder holds an examiner's scores. Choose another, so that they are kept.")
 
 
-def _write_results(visit: Visit, blur_faces: bool, folder: Path) -> None:
-    (folder / "report.html").write_text(render(visit, blur_faces), encoding="utf-8")
-    (folder / "assessment.json").write_text(to_json(visit.assessment) + "\n", encoding="utf-8")
-
-
 def _stored(folder: Path) -> Visit:
     try:
         return wire.decode_visit((folder / _VISIT).read_bytes())
@@ -75,5 +84,5 @@ def _stored(folder: Path) -> Visit:
         raise UnreadableInput(f"{folder} holds no assessment with a form. Give the folder that has {SHEET}.") from None
 
 
-def _faceless(visit: Visit) -> Visit:
+def faceless(visit: Visit) -> Visit:
     return replace(visit, kinematics=tuple(replace(k, body=replace(k.body, stills=())) for k in visit.kinematics))

@@ -37,7 +37,7 @@ def is_mirrored(frame: int) -> bool:
 def follow(
     observer: Observer, pictures: Iterable[Picture], hands: bool, pool: Executor, ahead: int
 ) -> Iterator[tuple[Picture, Observation]]:
-    """Observe each picture in order, with up to `ahead` of them under way."""
+    """Observe each picture in order, with up to `ahead` of them under way. With none, each is answered at once."""
     jobs: deque[_Job] = deque()
     plan = Plan(hands=() if hands else None)
     lost_at, latest, first_mirrored = 0.0, -1.0, False
@@ -70,11 +70,13 @@ def follow(
     try:
         for frame, picture in enumerate(pictures):
             # The oldest job may be finished only when every frame within its delay has been started.
-            while len(jobs) >= ahead and picture.time > jobs[0].picture.time + _DELAY_S:
+            while jobs and len(jobs) >= ahead and picture.time > jobs[0].picture.time + _DELAY_S:
                 yield finish()
             first_mirrored = first_mirrored if frame else _brighter_on_the_left(picture)
-            jobs.append(start(picture, is_mirrored(frame) != first_mirrored, latest))
+            jobs.append(start(picture, bool(ahead) and is_mirrored(frame) != first_mirrored, latest))
             latest = picture.time
+            if not ahead:
+                yield finish()
         while jobs:
             yield finish()
     finally:

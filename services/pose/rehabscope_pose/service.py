@@ -1,7 +1,7 @@
 """The pose service: from a recording to tracks."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -19,8 +19,9 @@ from rehabscope.motion import Kinematics, Track
 from rehabscope.plugin import Plugins, PoseBackend
 from rehabscope.services import OnProgress, ignore
 from rehabscope.settings import cache_dir
-from rehabscope.v1 import Progress, Set, TrackOptions
+from rehabscope.v1 import Keypoints, LiveFrame, Progress, Set, TrackOptions
 from rehabscope_pose.following import follow
+from rehabscope_pose.live import keypoints_of, picture_of
 from rehabscope_pose.networks import runtime, store
 from rehabscope_pose.observation import Observer
 from rehabscope_pose.overlay import render_overlay
@@ -72,6 +73,10 @@ class PoseService:
                 "Nobody was found in the recording. Film the patient in good light, with head and shoulders in view."
             )
         return tracks
+
+    def follow(self, frames: Iterable[LiveFrame], hands: bool) -> Iterator[Keypoints]:
+        self.load(hands)
+        return keypoints_of(follow(self._observer, map(picture_of, frames), hands, self._pool, 0), hands)
 
     def render_overlay(
         self, video: Path, kinematics: Kinematics, sets: Sequence[Set], blur_faces: bool, out: Path

@@ -1,6 +1,7 @@
 """The pose service over gRPC."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import grpc
 
@@ -9,7 +10,14 @@ from rehabscope.rpc import streams
 from rehabscope.rpc.calls import watched
 from rehabscope.services import Pose
 from rehabscope.v1 import TrackOptions, pose_pb2, pose_pb2_grpc
-from rehabscope.v1.pose_pb2 import RenderOverlayRequest, RenderOverlayResponse, TrackRequest, TrackResponse
+from rehabscope.v1.pose_pb2 import (
+    FollowRequest,
+    FollowResponse,
+    RenderOverlayRequest,
+    RenderOverlayResponse,
+    TrackRequest,
+    TrackResponse,
+)
 
 
 class PoseServicer(pose_pb2_grpc.PoseServiceServicer):
@@ -31,6 +39,11 @@ class PoseServicer(pose_pb2_grpc.PoseServiceServicer):
                 lambda progress: TrackResponse(progress=progress),
             )
         yield from (TrackResponse(chunk=chunk) for chunk in streams.split(wire.encode_tracks(tracks)))
+
+    def Follow(self, requests: Iterator[FollowRequest], context: grpc.ServicerContext) -> Iterator[FollowResponse]:
+        if (first := next(requests, None)) is not None:
+            frames = (request.frame for request in chain([first], requests))
+            yield from (FollowResponse(keypoints=each) for each in self._pose.follow(frames, first.hands))
 
     def RenderOverlay(
         self, requests: Iterator[RenderOverlayRequest], context: grpc.ServicerContext

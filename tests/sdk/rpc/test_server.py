@@ -9,18 +9,13 @@ import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from rehabscope import Client, errors, limits
+from rehabscope import errors, limits
 from rehabscope.motion import Track
-from rehabscope.plugin import Plugins
 from rehabscope.rpc.calls import Guard
 from rehabscope.rpc.remote import RemotePose, RemoteSignal
 from rehabscope.rpc.server import Server
 from rehabscope.v1 import Capture, MeasureOptions, Progress, TrackOptions, pose_pb2, pose_pb2_grpc
-from rehabscope_gateway.pipeline import Pipeline
-from rehabscope_gateway.servicer import GatewayServicer
 from rehabscope_pose.servicer import PoseServicer
-from rehabscope_scoring.service import ScoringService
-from rehabscope_signal.service import SignalService
 
 ANY_PORT = "127.0.0.1:0"
 
@@ -94,13 +89,14 @@ def test_the_text_of_a_crash_reaches_neither_caller_nor_log(server, pose, clip, 
     assert "Jane" not in f"{caught.value}{caplog.text}"
 
 
-def test_a_callers_deadline_stops_the_work_behind_the_gateway(server, pose, clip):
-    pipeline = Pipeline(RemotePose(server.address), SignalService(), ScoringService(Plugins.installed()))
-    with Server([GatewayServicer(pipeline)], ANY_PORT) as gateway:
-        with pytest.raises(errors.TimedOut):
-            Client(gateway.address, timeout_s=3).assess(clip, exercise="squat")
+def test_a_callers_deadline_stops_the_work(server, pose, clip):
+    remote = RemotePose(server.address)
+    remote._timeout_s = 1
 
-        assert pose.ended.wait(5)
+    with pytest.raises(errors.TimedOut):
+        remote.track(clip, TrackOptions())
+
+    assert pose.ended.wait(5)
 
 
 def test_a_call_that_never_sends_is_ended(pose):

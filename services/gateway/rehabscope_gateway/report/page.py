@@ -8,12 +8,24 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from rehabscope.motion import Visit
-from rehabscope_gateway.report import angle_curves, body_map, chart, findings, forms, measures, still, summary, wording
+from rehabscope.v1 import History
+from rehabscope_gateway.report import (
+    angle_curves,
+    body_map,
+    chart,
+    findings,
+    forms,
+    measures,
+    progress,
+    still,
+    summary,
+    wording,
+)
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def render(visit: Visit, blur_faces: bool = False) -> str:
+def render(visit: Visit, blur_faces: bool = False, history: History | None = None, notice: str = "") -> str:
     assessment = visit.assessment
     style = (_TEMPLATES / "report.css").read_text("utf-8")
     return _template().render(
@@ -21,6 +33,8 @@ def render(visit: Visit, blur_faces: bool = False) -> str:
         recordings=list(zip(assessment.recordings, visit.kinematics, strict=True)),
         simulated=[recording.capture.simulated for recording in assessment.recordings],
         blur_faces=blur_faces,
+        history=history,
+        notice=notice,
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
@@ -51,6 +65,7 @@ def _template() -> Template:
         findings=findings,
         forms=forms,
         measures=measures,
+        progress=progress,
         still=still,
         summary=summary,
         wording=wording,

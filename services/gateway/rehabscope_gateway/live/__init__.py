@@ -1,0 +1,1 @@
+"""Live recordings: provisional answers frame by frame, then the batch pipeline's assessment."""

@@ -1,0 +1,1 @@
+"""What the gateway keeps: records in a database, and files in an object store."""

@@ -1,0 +1,1 @@
+"""The revisions of the database, one for each format version."""
