@@ -18,11 +18,11 @@ def review(
     """Read an examiner's scores from the spreadsheet, and write the report again."""
     from rehabscope.assessor import text_of, to_json
     from rehabscope_cli import terminal
-    from rehabscope_gateway import outputs
+    from rehabscope_gateway import journal, outputs
 
     if folder.is_file():
         folder, sheet = folder.parent, sheet or folder
-    assessment = outputs.review(folder, sheet, text_of(examiner), since)
+    assessment = outputs.review(folder, sheet, text_of(examiner), since, journal.amend)
     if as_json:
         print(to_json(assessment))
     else:

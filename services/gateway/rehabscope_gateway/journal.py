@@ -3,15 +3,19 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection
 
 from rehabscope.assessor import Input
 from rehabscope.errors import NotFound
 from rehabscope.motion import Visit
 from rehabscope.rpc import streams
-from rehabscope.v1 import AssessOptions, History
+from rehabscope.v1 import Assessment, AssessOptions, History, Record
 from rehabscope.v1.gateway_pb2 import CreateAssessmentRequest
 from rehabscope_gateway.archive import Archive
 from rehabscope_gateway.outputs import faceless
+from rehabscope_gateway.revising import mark_revised
 from rehabscope_gateway.settings import read_settings
 from rehabscope_gateway.store.records import check_reference
 
@@ -28,12 +32,34 @@ def keep(visit: Visit, inputs: Sequence[Input]) -> History:
             for chunk in streams.read(file) if file.is_file() else ():
                 digest.update(chunk)
     options = AssessOptions(patient=patient)
-    archive.records.withdraw(TENANT, digest.hexdigest())
+    if earlier := archive.records.made_by(TENANT, digest.hexdigest()):
+        if earlier.revision > 1:  # what a person has entered cannot be measured again
+            return archive.history(TENANT, patient)
+        archive.records.delete(TENANT, earlier.id)
     record = archive.records.create(
         TENANT, CreateAssessmentRequest(request_id=digest.hexdigest(), options=options), archive.settings.most_queued
     )
     archive.complete(TENANT, record.id, faceless(visit), options, {})
     return archive.history(TENANT, patient)
+
+
+def amend(before: Assessment, after: Assessment, examiner: str) -> History | None:
+    """Give the kept visit that `before` is of a revision with the examiner's entries."""
+    if not before.patient:
+        return None
+    archive = Archive(read_settings())
+
+    def edit(connection: Connection, row: Any, record: Record) -> str | None:
+        if record.assessment != before:
+            return None
+        record.assessment.CopyFrom(after)
+        mark_revised(record, "reviewed", examiner)
+        return "revised"
+
+    for record in archive.records.of_patient(TENANT, before.patient):
+        if record.assessment == before != after:
+            archive.records.change(TENANT, record.id, edit)
+    return archive.history(TENANT, before.patient)
 
 
 def history(patient: str) -> History:

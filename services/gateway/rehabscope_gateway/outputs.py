@@ -1,8 +1,10 @@
 """The files of an assessment."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 from rehabscope import formats, wire
 from rehabscope.assessor import to_json
@@ -17,6 +19,8 @@ from rehabscope_gateway.report import render
 SHEET = "sheet.xlsx"
 _VISIT = "visit.pb"  # a serialized Visit, from which a review draws the report again
 _EXPORTS = {"mot": "angles.mot", "trc": "markers.trc", "c3d": "markers.c3d"}
+Amend: TypeAlias = Callable[[Assessment, Assessment, str], History | None]
+"""Carries a review over to the stored visit, and returns its patient's history."""
 
 
 def numbered(name: str, recording: int) -> str:
@@ -52,15 +56,17 @@ def write_outputs(visit: Visit, options: AssessOptions, folder: Path, history: H
         (folder / _VISIT).write_bytes(wire.encode_visit(faceless(visit) if options.blur_faces else visit))
 
 
-def review(folder: Path, sheet: Path | None, examiner: str, earlier: Path | None = None) -> Assessment:
+def review(folder: Path, sheet: Path | None, examiner: str, earlier: Path | None, amend: Amend) -> Assessment:
     """Read an examiner's scores into the assessment in a folder, and write its report again."""
     visit = _stored(folder)
+    before = visit.assessment
     assessment = reviewed(visit.assessment, read_sheet(sheet or folder / SHEET, visit.assessment), examiner)
     visit = replace(visit, assessment=with_change(assessment, _stored(earlier).assessment) if earlier else assessment)
     with staged(folder) as scratch:
+        history = amend(before, visit.assessment, examiner)
         (scratch / _VISIT).write_bytes(wire.encode_visit(visit))
         for name in ("report.html", "assessment.json"):
-            write_output(scratch / name, visit, False)
+            write_output(scratch / name, visit, False, history)
     return visit.assessment
 
 

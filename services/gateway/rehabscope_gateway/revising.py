@@ -41,8 +41,7 @@ def revise(archive: Archive, scoring: Scoring, tenant: str, subject: str, reques
             raise Conflict("The assessment has no result, or has been retracted.")
         if request.expected_revision not in (0, record.revision):
             raise Conflict(f"The assessment is at revision {record.revision}. Read it again.")
-        if record.standing == Standing.STANDING_FINAL:
-            record.standing = Standing.STANDING_AMENDED
+        mark_revised(record, _CHANGES[kind], subject)
         if kind == "confirm":
             record.standing = Standing.STANDING_FINAL
         elif kind == "retract":
@@ -59,10 +58,15 @@ def revise(archive: Archive, scoring: Scoring, tenant: str, subject: str, reques
         else:
             record.assessment.CopyFrom(_rescored(record.assessment, names, findings))
             record.files.extend([SHEET] if forms_of(record.assessment) and SHEET not in record.files else [])
-        record.revision, record.change, record.changed_by = record.revision + 1, _CHANGES[kind], subject
         return "revised"
 
     return archive.records.change(tenant, request.id, edit, request.request_id)
+
+
+def mark_revised(record: Record, change: str, subject: str) -> None:
+    record.revision, record.change, record.changed_by = record.revision + 1, change, subject
+    if record.standing == Standing.STANDING_FINAL:
+        record.standing = Standing.STANDING_AMENDED
 
 
 def _rescored(assessment: Assessment, names: set[str], findings: list[Finding]) -> Assessment:

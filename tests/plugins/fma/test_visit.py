@@ -143,3 +143,17 @@ def test_ordinary_exercise_gets_a_sheet_only_when_asked(visit):
         }
 
     assert "fma_item" in codes(models=["fma"]) - codes()
+
+
+def test_a_review_reaches_the_kept_visit_and_assessing_again_does_not_undo_it(visit, rehabscope, tmp_path):
+    options = ("--affected", "right", "--patient", "Reviewed", "--recorded-at", "2026-03-02")
+    rehabscope("assess", visit, *options, "--out", "out")
+    (sheet,) = (tmp_path / "out").rglob("sheet.xlsx")
+    fill(sheet, BY_HAND)
+
+    rehabscope("review", sheet, "--examiner", "B")
+    rehabscope("assess", visit, *options, "--out", "again")
+
+    (series,) = json.loads(rehabscope("progress", "Reviewed", "--json").stdout)["series"]
+    (total,) = (f for f in findings(sheet.parent) if f["exhibits"])
+    assert (series["code"], [point["value"] for point in series["points"]]) == ("total", [total["value"]])

@@ -160,16 +160,12 @@ class Records:
             self._announce(connection, tenant, Event(assessment_id=row.id, kind="deleted"))
         return int(row.dispatches)
 
-    def withdraw(self, tenant: str, request_id: str) -> None:
-        """Delete the assessment that a request made, if there is one."""
+    def made_by(self, tenant: str, request_id: str) -> Record | None:
+        """Without its result."""
+        same = (assessments.c.tenant == tenant) & (assessments.c.request_id == _hashed(request_id))
         with self.database.transaction(writing=False) as connection:
-            found = connection.scalar(
-                select(assessments.c.id).where(
-                    assessments.c.tenant == tenant, assessments.c.request_id == _hashed(request_id)
-                )
-            )
-        if found:
-            self.delete(tenant, found)
+            found = connection.scalar(select(assessments.c.record).where(same))
+        return Record.FromString(found) if found else None
 
     def forget_patient(self, tenant: str, patient: str) -> Sequence[str]:
         """Take the reference out of assessments that were moved to others, and return the ids of the rest."""
