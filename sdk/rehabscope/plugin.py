@@ -8,6 +8,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -15,6 +16,8 @@ import numpy as np
 import pluggy
 from numpy.typing import NDArray
 
+from rehabscope import __version__
+from rehabscope.errors import Conflict, NotSetUp
 from rehabscope.linking import Sighting
 from rehabscope.motion import Kinematics
 from rehabscope.v1 import Exercise, Finding, ModelInfo, Recording, Set
@@ -22,6 +25,14 @@ from rehabscope.v1 import Exercise, Finding, ModelInfo, Recording, Set
 if TYPE_CHECKING:
     from rehabscope.cards import Card
     from rehabscope.training import Trainable
+
+API_VERSION = 1
+"""It rises only when a plugin written for the last would no longer work.
+
+A plugin states the one that it is written for as `REHABSCOPE_API = 1`. One that states none is written for 1.
+"""
+
+BUILT_IN_BACKEND = "blazepose"
 
 UNKNOWN = "unknown"
 """In place of an exercise's id."""
@@ -105,11 +116,36 @@ class Hooks(Protocol):
 
 
 @dataclass
+class Names:
+    """Who holds each name of one kind. The first to claim a name keeps it."""
+
+    kind: str
+    holders: dict[str, str] = field(default_factory=dict)
+
+    def claim(self, name: str, claimant: str) -> None:
+        if not name or not isinstance(name, str):
+            raise Conflict(f"The {self.kind} is empty. Give one, such as 'acme.reach'.")
+        if name in self.holders:
+            raise Conflict(f"The {self.kind} {name!r} is taken by {self.holders[name]}. Rename or remove one of them.")
+        self.holders[name] = claimant
+
+
+_NAMED_BY = {  # for each hook: what the name of an offer is called, where it is, and the names that no plugin may take
+    "rehabscope_models": ("model name", attrgetter("info.name"), ()),
+    "rehabscope_exercises": ("exercise id", attrgetter("id"), ()),
+    "rehabscope_pose_backends": ("pose back end name", attrgetter("name"), (BUILT_IN_BACKEND,)),
+    "rehabscope_trainables": ("trainable name", attrgetter("name"), ()),
+}
+HOOKS = tuple(_NAMED_BY)
+
+
+@dataclass
 class Plugins:
     """A set of plugins, none of which can break another."""
 
     broken: dict[str, str] = field(default_factory=dict)  # the cause, by plugin name
     _registry: pluggy.PluginManager = field(default_factory=lambda: pluggy.PluginManager("rehabscope"))
+    _names: Names = field(default_factory=lambda: Names("plugin name"))
 
     def __post_init__(self) -> None:
         self._registry.add_hookspecs(Hooks)
@@ -117,31 +153,65 @@ class Plugins:
     @classmethod
     def installed(cls) -> "Plugins":
         plugins = cls()
-        for entry in sorted(entry_points(group="rehabscope"), key=_built_in_first):
-            try:  # one at a time: pluggy's own loader stops at the first that fails
-                plugins.register(entry.name, entry.load())
-            except (Exception, SystemExit) as error:
-                plugins.reject(entry.name, error)
+        for entry in installed_entries():
+            plugins.load(entry)  # one at a time: pluggy's own loader stops at the first that fails
         return plugins
 
+    def load(self, entry: EntryPoint) -> None:
+        """Import and register a plugin, or list it as broken. One whose name is taken is never imported."""
+        package = entry.dist.name if entry.dist else entry.module
+        listed_as = f"{entry.name} (from {package})" if entry.name in self._names.holders else entry.name
+        try:
+            self._names.claim(entry.name, f"the package {package}")
+            self._admit(entry.name, entry.load())
+        except (Exception, SystemExit) as error:
+            self.reject(listed_as, error)
+
     def register(self, name: str, plugin: object) -> None:
+        self._names.claim(name, repr(getattr(plugin, "__name__", type(plugin).__name__)))
+        self._admit(name, plugin)
+
+    def _admit(self, name: str, plugin: object) -> None:
+        if (declared := getattr(plugin, "REHABSCOPE_API", 1)) != API_VERSION:
+            raise NotSetUp(
+                f"It is written for version {declared!r} of the plugin API, and rehabscope {__version__} has version "
+                f"{API_VERSION}. Install releases of the two that match."
+            )
         self._registry.register(plugin, name)
 
     def reject(self, name: str, error: BaseException) -> None:
-        self.broken[name] = f"{type(error).__name__}: {error}"
-        _log.warning("The plugin %s is left out. %s", name, self.broken[name])
+        cause, earlier = f"{type(error).__name__}: {error}", self.broken.get(name, "")
+        if cause not in earlier:
+            self.broken[name] = f"{earlier} {cause}".lstrip()
+            _log.warning("The plugin %s is left out. %s", name, cause)
 
-    def offers(self, hook: str) -> Iterator[tuple[str, Any]]:
-        """Everything that the plugins return from one of the `Hooks`, each with its plugin's name."""
+    def offers(self, hook: str, names: Names | None = None) -> Iterator[tuple[str, Any]]:
+        """What the plugins return from one of the `Hooks`, each with its plugin's name, and no name twice.
+
+        A caller that has more to admit under the same names passes its own `names`.
+        """
+        kind, name_of, reserved = _NAMED_BY[hook]
+        names = names or Names(kind, dict.fromkeys(reserved, "rehabscope itself"))
         for implementation in getattr(self._registry.hook, hook).get_hookimpls():
+            plugin = implementation.plugin_name
             try:
                 offered = list(implementation.function())
             except (Exception, SystemExit) as error:
-                self.reject(implementation.plugin_name, error)
-            else:
-                yield from ((implementation.plugin_name, item) for item in offered)
+                self.reject(plugin, error)
+                continue
+            for item in offered:
+                try:
+                    names.claim(name_of(item), f"the plugin {plugin}")
+                except (Exception, SystemExit) as error:
+                    self.reject(plugin, error)
+                else:
+                    yield plugin, item
 
 
-def _built_in_first(entry: EntryPoint) -> tuple[bool, str]:
-    """Of two that claim a name the first keeps it, so no package can take a built-in's place unnoticed."""
-    return not entry.dist or entry.dist.name != "rehabscope", entry.name
+def installed_entries() -> list[EntryPoint]:
+    """The built-in ones first, so that no package can take the place of one unnoticed."""
+    return sorted(entry_points(group="rehabscope"), key=lambda entry: (not is_built_in(entry), entry.name))
+
+
+def is_built_in(entry: EntryPoint) -> bool:
+    return bool(entry.dist and entry.dist.name == "rehabscope")

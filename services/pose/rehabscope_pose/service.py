@@ -16,7 +16,7 @@ from rehabscope.errors import BadRequest, NothingToMeasure
 from rehabscope.files import check_input
 from rehabscope.linking import link
 from rehabscope.motion import Kinematics, Track
-from rehabscope.plugin import Plugins, PoseBackend
+from rehabscope.plugin import BUILT_IN_BACKEND, Plugins, PoseBackend
 from rehabscope.services import OnProgress, ignore
 from rehabscope.settings import cache_dir
 from rehabscope.v1 import Keypoints, LiveFrame, Progress, Set, TrackOptions
@@ -30,7 +30,7 @@ from rehabscope_pose.picture import Picture, Pixels
 from rehabscope_pose.scenes import Scenes, thumbnail
 from rehabscope_pose.video import Video, open_video
 
-BUILT_IN = "blazepose"
+BUILT_IN = BUILT_IN_BACKEND
 _PROGRESS_EVERY_S = 0.5  # of video
 
 
@@ -56,7 +56,9 @@ class PoseService:
     def backend(self, name: str) -> PoseBackend:
         offered: dict[str, PoseBackend] = {b.name: b for _, b in self._plugins.offers("rehabscope_pose_backends")}
         if name not in offered:
-            raise BadRequest(f"There is no pose back end {name!r}. Use one of: {', '.join([BUILT_IN, *offered])}.")
+            known = ", ".join([BUILT_IN, *offered])
+            broken = " `rehabscope models` shows the plugins that failed to load." * bool(self._plugins.broken)
+            raise BadRequest(f"There is no pose back end {name!r}. Use one of: {known}.{broken}")
         return offered[name]
 
     def track(self, recording: Path, options: TrackOptions, on_progress: OnProgress = ignore) -> list[Track]:

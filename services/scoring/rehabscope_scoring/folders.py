@@ -19,12 +19,7 @@ def admit_folders(plugins: Plugins, admit: Callable[["Carded"], None]) -> None:
     """Hand each folder's model to `admit`. One that fails is listed among the broken plugins."""
     if not (root := os.environ.get(VARIABLE)):
         return
-    kinds: dict[str, Trainable] = {}
-    for plugin, trainable in plugins.offers("rehabscope_trainables"):
-        try:
-            kinds.setdefault(trainable.name, trainable)
-        except Exception as error:
-            plugins.reject(plugin, error)
+    kinds: dict[str, Trainable] = {kind.name: kind for _, kind in plugins.offers("rehabscope_trainables")}
     try:
         folders = sorted(filter(Path.is_dir, _visible(Path(root))))
         if (Path(root) / FILE_NAME).exists():

@@ -11,7 +11,7 @@ from rehabscope.exercises import check_exercise
 from rehabscope.findings import abstain, check_finding, choose_models
 from rehabscope.forms import signed
 from rehabscope.motion import Kinematics, Visit
-from rehabscope.plugin import Host, Model, Performance, Plugins, Recognising
+from rehabscope.plugin import Host, Model, Names, Performance, Plugins, Recognising
 from rehabscope.v1 import Catalogue, Exercise, Finding, ModelInfo, Set
 from rehabscope_scoring.folders import Carded, admit_folders
 from rehabscope_scoring.needs import NOT_ASSESSED, is_default_for, screened
@@ -25,8 +25,12 @@ class ScoringService:
         self._infos: list[ModelInfo] = []
         self._guests = defaultdict[str, set[tuple[str, str]]](set)  # each host's, who may sign their own findings
         self._exercises: dict[str, Exercise] = {}
-        for hook, admit in (("rehabscope_models", self._admit_model), ("rehabscope_exercises", self._admit_exercise)):
-            for plugin, offered in plugins.offers(hook):
+        self._names = Names("model name")
+        for offers, admit in (
+            (plugins.offers("rehabscope_models", self._names), self._admit_model),
+            (plugins.offers("rehabscope_exercises"), self._admit_exercise),
+        ):
+            for plugin, offered in offers:
                 try:
                     admit(offered)
                 except Exception as error:
@@ -94,13 +98,12 @@ class ScoringService:
     def _admit_model(self, model: Model) -> None:
         info = ModelInfo()
         info.CopyFrom(model.info)
-        if not info.name or info.name in self._models:
-            raise ValueError(f"the model name {info.name!r} is empty or taken")
         self._models[info.name] = model
         self._infos.append(info)
 
     def _admit_folder(self, guest: Carded) -> None:
         """A proven model works inside its family's default where that can take it, and then not beside it too."""
+        self._names.claim(guest.info.name, f"the model folder {guest.folder.name}")
         self._admit_model(guest)
         *others, own = self._infos
         for info in others if proven(guest.card) else ():
@@ -114,8 +117,6 @@ class ScoringService:
 
     def _admit_exercise(self, exercise: Exercise) -> None:
         check_exercise(exercise)
-        if exercise.id in self._exercises:
-            raise ValueError(f"the exercise id {exercise.id!r} is taken")
         self._exercises[exercise.id] = exercise
 
 

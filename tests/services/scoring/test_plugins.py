@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rehabscope.errors import BadRequest
+from rehabscope.errors import BadRequest, NotSetUp
 from rehabscope.motion import Visit
 from rehabscope.plugin import Plugins, hookimpl
 from rehabscope.testkit import Camera, simulate
@@ -112,8 +112,65 @@ def test_models_are_chosen_by_default_name_or_family(visit):
         authors("three")
 
 
-def test_a_taken_name_or_a_faulty_exercise_is_refused_with_its_cause():
-    assert "'twin' is empty or taken" in service(model("twin"), model("twin")).describe().broken_plugins["acme"]
+def offering(hook, *offers, **attributes):
+    return SimpleNamespace(**{hook: hookimpl(lambda: offers)}, **attributes)
+
+
+@pytest.mark.parametrize(
+    ("hook", "make", "kind"),
+    [
+        ("rehabscope_models", model, "model name"),
+        ("rehabscope_exercises", lambda name: Exercise(id=name), "exercise id"),
+        ("rehabscope_pose_backends", lambda name: SimpleNamespace(name=name), "pose back end name"),
+        ("rehabscope_trainables", lambda name: SimpleNamespace(name=name), "trainable name"),
+    ],
+)
+def test_a_taken_name_is_refused_and_its_holder_named(hook, make, kind):
+    plugins, first, other = Plugins(), make("twin"), make("other")
+    plugins.register("early", offering(hook, first))
+    plugins.register("late", offering(hook, make("twin"), other))
+
+    assert list(plugins.offers(hook)) == list(plugins.offers(hook)) == [("early", first), ("late", other)]
+    assert plugins.broken == {
+        "late": f"Conflict: The {kind} 'twin' is taken by the plugin early. Rename or remove one of them."
+    }
+
+
+def test_no_plugin_takes_the_name_of_the_built_in_back_end():
+    plugins = Plugins()
+    plugins.register("acme", offering("rehabscope_pose_backends", SimpleNamespace(name="blazepose")))
+
+    assert not list(plugins.offers("rehabscope_pose_backends"))
+    assert "'blazepose' is taken by rehabscope itself" in plugins.broken["acme"]
+
+
+def test_a_package_that_takes_a_plugins_name_is_not_imported(tmp_path, monkeypatch):
+    (tmp_path / "acme-1.dist-info").mkdir()
+    (tmp_path / "acme-1.dist-info/METADATA").write_text("Name: acme\nVersion: 1\n")
+    (tmp_path / "acme-1.dist-info/entry_points.txt").write_text("[rehabscope]\nfma = acme_fma\n")
+    (tmp_path / "acme_fma.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+
+    catalogue = ScoringService(Plugins.installed()).describe()
+
+    assert list(catalogue.broken_plugins) == ["fma (from acme)"]
+    assert "'fma' is taken by the package rehabscope" in catalogue.broken_plugins["fma (from acme)"]
+    assert "acme_fma" not in sys.modules
+    assert "fma" in {info.family for info in catalogue.models}
+
+
+def test_only_a_plugin_for_this_version_of_the_api_is_admitted():
+    plugins = Plugins()
+    plugins.register("silent", offering("rehabscope_models", model("silent")))
+    plugins.register("current", offering("rehabscope_models", model("current"), REHABSCOPE_API=1))
+    with pytest.raises(NotSetUp, match=r"written for version 2 of the plugin API, and rehabscope \S+ has version 1"):
+        plugins.register("later", offering("rehabscope_models", model("later"), REHABSCOPE_API=2))
+
+    assert [plugin for plugin, _ in plugins.offers("rehabscope_models")] == ["silent", "current"]
+
+
+def test_a_nameless_model_or_a_faulty_exercise_is_refused_with_its_cause():
+    assert "model name is empty" in service(model("")).describe().broken_plugins["acme"]
     catalogue = service(exercises=[Exercise(id="acme.reach", name="Reach")]).describe()
     assert "two phases" in catalogue.broken_plugins["acme"]
     assert not catalogue.exercises
