@@ -9,7 +9,22 @@ import typer
 
 from rehabscope import __version__
 from rehabscope.errors import RehabscopeError
-from rehabscope_cli import assess, catalogue, demo, evaluate, keys, live, pose, prepare, progress, review, serve, train
+from rehabscope_cli import (
+    assess,
+    catalogue,
+    cluster,
+    demo,
+    evaluate,
+    keys,
+    live,
+    plugin,
+    pose,
+    prepare,
+    progress,
+    review,
+    serve,
+    train,
+)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -24,10 +39,13 @@ for command in (
     train.train,
     evaluate.evaluate,
     serve.serve,
+    serve.migrate,
+    cluster.cluster,
     prepare.prepare,
 ):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
+app.add_typer(plugin.app, name="plugin")
 
 
 @app.callback(invoke_without_command=True)

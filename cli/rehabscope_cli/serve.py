@@ -1,8 +1,5 @@
 """`rehabscope serve`."""
 
-import os
-import sys
-from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -24,19 +21,25 @@ def serve(
     A gateway on its own finds the others at REHABSCOPE_POSE_ADDRESS, REHABSCOPE_SIGNAL_ADDRESS and
     REHABSCOPE_SCORING_ADDRESS.
     """
-    import logging
-
     from rehabscope.exercises import check_word
     from rehabscope.rpc.server import stop_requests
     from rehabscope.settings import ADDRESSES
+    from rehabscope.telemetry import logs
     from rehabscope_local import Suite
     from rehabscope_local.serving import serving
 
     check_word("service", service, list(ADDRESSES))
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    peers = {name: os.environ.get(f"REHABSCOPE_{name.upper()}_ADDRESS") or usual for name, usual in ADDRESSES.items()}
-    address, say = listen or ADDRESSES[service or "gateway"], partial(print, file=sys.stderr)
-    with serving(service, address, Suite(device), peers, say) as server:
+    logs.start(service or "all")
+    with serving(service, listen or ADDRESSES[service or "gateway"], Suite(device)) as server:
         asked_to_stop = stop_requests()
         print(f"Serving {service or ', '.join(ADDRESSES)} at {server.address}", flush=True)
         asked_to_stop.wait()
+
+
+def migrate() -> None:
+    """Bring the gateway's database to this version's format. A gateway also does so when it starts."""
+    from rehabscope_gateway.settings import read_settings
+    from rehabscope_gateway.store.database import Database
+
+    Database(read_settings().database_url)
+    print("The database is up to date.")

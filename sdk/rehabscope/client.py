@@ -14,8 +14,8 @@ from rehabscope.assessor import Assessor, Input, about_recording
 from rehabscope.errors import Busy, Conflict, NotFound, RehabscopeError, Unreachable
 from rehabscope.files import check_input, staged
 from rehabscope.rpc import streams, tls
-from rehabscope.rpc.calls import LONGEST_CALL_S
 from rehabscope.rpc.connection import Connection, split_address
+from rehabscope.rpc.context import LONGEST_CALL_S
 from rehabscope.rpc.status import RETRY_S, error_of
 from rehabscope.services import OnProgress, ignore
 from rehabscope.settings import ADDRESSES, key_file
@@ -26,8 +26,10 @@ from rehabscope.v1.gateway_pb2_grpc import GatewayServiceStub
 _Result = TypeVar("_Result")
 
 
-class Client(Connection, Assessor):
+class Client(Connection[GatewayServiceStub], Assessor):
     """`Client("127.0.0.1:50051").assess("curl.mp4", exercise="arm_curl", out="visit")`."""
+
+    _stub_kind = GatewayServiceStub
 
     def __init__(
         self,
@@ -38,7 +40,7 @@ class Client(Connection, Assessor):
     ) -> None:
         """Once the gateway has answered, calls are tried again for `patience_s` while it is busy or gone."""
         super().__init__("gateway", address, timeout_s, key or _found_key(address))
-        self._stub, self._patience_s, self._reached = GatewayServiceStub(self._channel), patience_s, False
+        self._patience_s, self._reached = patience_s, False
 
     def call(self, method: str, **fields: Any) -> Any:
         """Any call with one request and one answer: `call("ListAssessments", patient="P001").records`."""

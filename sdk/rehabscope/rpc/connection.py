@@ -3,13 +3,13 @@
 import re
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import grpc
 
 from rehabscope.errors import BadRequest
 from rehabscope.rpc import tls
-from rehabscope.rpc.calls import LONGEST_CALL_S, current_call
+from rehabscope.rpc.context import LONGEST_CALL_S, current_call, passed_on
 from rehabscope.rpc.status import from_status
 
 MESSAGE_LIMITS = (("grpc.max_receive_message_length", 64 * 2**20),)  # an hour's repetitions pass the usual 4 MiB
@@ -18,9 +18,11 @@ _OPTIONS = (
     ("grpc.enable_http_proxy", 0),  # or $https_proxy would be sent the patient's video
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.max_reconnect_backoff_ms", 2000),  # the default of two minutes outlasts a restart
+    ("grpc.dns_min_time_between_resolutions_ms", 2000),  # and that of 30 s outlasts a rolling upgrade
 )
 _LOOKUP_S = 10.0
 _Response = TypeVar("_Response")
+_Stub = TypeVar("_Stub")
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -29,19 +31,37 @@ def split_address(address: str) -> tuple[str, int]:
     return match[1], int(match[2])
 
 
-class Connection:
+class Connection(Generic[_Stub]):
+    _stub_kind: ClassVar[Any]
+    _options: ClassVar[tuple[tuple[str, int], ...]] = ()
+
     def __init__(self, service: str, address: str, timeout_s: float = LONGEST_CALL_S, key: str = "") -> None:
         """Calls are spread over all that a name resolves to, or over a list of IPv4 addresses with commas between."""
         hosts = [split_address(each)[0] for each in address.split(",")]
-        target = f"ipv4:{address}" if hosts[1:] else f"dns:///{address}"
-        credentials = tls.channel_credentials(all(map(tls.is_loopback, hosts)))
-        self._channel = (
-            grpc.secure_channel(target, credentials, _OPTIONS)
-            if credentials
-            else grpc.insecure_channel(target, _OPTIONS)
-        )
+        self._target = f"ipv4:{address}" if hosts[1:] else f"dns:///{address}"
+        self._loopback, self._files = all(map(tls.is_loopback, hosts)), tls.Files()
         self._service, self._timeout_s = f"The {service} at {address}", timeout_s
-        self._metadata = (("authorization", f"Bearer {key}"),) if key else ()
+        self._key = (("authorization", f"Bearer {key}"),) if key else ()
+        self._open()
+
+    @property
+    def _stub(self) -> _Stub:
+        if self._files.renewed():  # calls under way keep the old channel until they end
+            self._open()
+        return self._opened
+
+    @property
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        return (*self._key, *passed_on.get())
+
+    def _open(self) -> None:
+        credentials, options = tls.channel_credentials(self._loopback, self._files), (*_OPTIONS, *self._options)
+        self._channel = (
+            grpc.secure_channel(self._target, credentials, options)
+            if credentials
+            else grpc.insecure_channel(self._target, options)
+        )
+        self._opened: _Stub = self._stub_kind(self._channel)
 
     def close(self) -> None:
         self._channel.close()
@@ -75,7 +95,10 @@ class Connection:
             call.cancel()
 
     def _stream(
-        self, method: "grpc.StreamStreamMultiCallable[Any, _Response]", requests: Iterator[Any]
+        self,
+        method: "grpc.StreamStreamMultiCallable[Any, _Response]",
+        requests: Iterator[Any],
+        *headers: tuple[str, str],
     ) -> Iterator[_Response]:
         faults: list[Exception] = []
 
@@ -88,7 +111,7 @@ class Connection:
                 call.cancel()
 
         started = threading.Event()
-        call = method(sending(), timeout=self._time_left(), metadata=self._metadata)
+        call = method(sending(), timeout=self._time_left(), metadata=(*self._metadata, *headers))
         started.set()
         if parent := current_call.get():
             parent.add_callback(cast(Callable[[], None], call.cancel))

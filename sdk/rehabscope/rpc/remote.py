@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rehabscope import wire
+from rehabscope.errors import Busy
 from rehabscope.files import check_input
 from rehabscope.motion import Kinematics, Track, Visit
 from rehabscope.rpc import streams
 from rehabscope.rpc.connection import Connection
+from rehabscope.rpc.context import IF_IDLE, LONGEST_CALL_S
 from rehabscope.services import OnProgress, ignore
 from rehabscope.v1 import (
     Catalogue,
@@ -29,6 +32,13 @@ from rehabscope.v1.scoring_pb2_grpc import ScoringServiceStub
 from rehabscope.v1.signal_pb2_grpc import SignalServiceStub
 
 _FRAME_S = 30.0
+_IDLE_TRIES = 8
+_KEEP_ALIVE = (  # a replica whose node is lost sends no goodbye
+    ("grpc.keepalive_time_ms", 15_000),
+    ("grpc.keepalive_timeout_ms", 15_000),
+    ("grpc.http2.ping_timeout_ms", 15_000),
+    ("grpc.http2.max_pings_without_data", 0),
+)
 _Request = TypeVar("_Request")
 
 
@@ -37,22 +47,32 @@ def _requests(kind: Callable[..., _Request], options: Any, chunks: Iterable[byte
     yield from (kind(chunk=chunk) for chunk in chunks)
 
 
-class RemotePose(Connection):
+class RemotePose(Connection[PoseServiceStub]):
+    _stub_kind, _options = PoseServiceStub, _KEEP_ALIVE
+
     def __init__(self, address: str) -> None:
         super().__init__("pose service", address)
-        self._stub = PoseServiceStub(self._channel)
 
     def track(self, recording: Path, options: TrackOptions, on_progress: OnProgress = ignore) -> list[Track]:
         check_input(recording)
-        answer = bytearray()
         with streams.scratch() as folder:
             file, sent = streams.as_file(recording, folder), TrackOptions()
             sent.CopyFrom(options)
             sent.suffix = file.suffix
-            for response in self._stream(self._stub.Track, _requests(pose_pb2.TrackRequest, sent, streams.read(file))):
-                if response.HasField("progress"):
-                    on_progress(response.progress)
-                answer += response.chunk
+            # In plain turns, a replica would be given a second long video while another had nothing to do.
+            for _ in range(_IDLE_TRIES):
+                with suppress(Busy):
+                    return self._track(file, sent, on_progress, (IF_IDLE, "1"))
+            return self._track(file, sent, on_progress)
+
+    def _track(
+        self, file: Path, options: TrackOptions, on_progress: OnProgress, *headers: tuple[str, str]
+    ) -> list[Track]:
+        answer, requests = bytearray(), _requests(pose_pb2.TrackRequest, options, streams.read(file))
+        for response in self._stream(self._stub.Track, requests, *headers):
+            if response.HasField("progress"):
+                on_progress(response.progress)
+            answer += response.chunk
         return wire.decode_tracks(bytes(answer))
 
     def follow(self, frames: Iterable[LiveFrame], hands: bool) -> Iterator[Keypoints]:
@@ -78,10 +98,11 @@ class RemotePose(Connection):
             file.writelines(response.chunk for response in self._stream(self._stub.RenderOverlay, requests))
 
 
-class RemoteSignal(Connection):
+class RemoteSignal(Connection[SignalServiceStub]):
+    _stub_kind, _options = SignalServiceStub, _KEEP_ALIVE
+
     def __init__(self, address: str) -> None:
         super().__init__("signal service", address)
-        self._stub = SignalServiceStub(self._channel)
 
     def measure(self, tracks: Sequence[Track], options: MeasureOptions) -> Kinematics:
         requests = _requests(signal_pb2.MeasureRequest, options, streams.split(wire.encode_tracks(tracks)))
@@ -92,10 +113,11 @@ class RemoteSignal(Connection):
         return list(self._ask(self._stub.Segment, _requests(signal_pb2.SegmentRequest, options, chunks)).sets)
 
 
-class RemoteScoring(Connection):
-    def __init__(self, address: str) -> None:
-        super().__init__("scoring service", address)
-        self._stub = ScoringServiceStub(self._channel)
+class RemoteScoring(Connection[ScoringServiceStub]):
+    _stub_kind, _options = ScoringServiceStub, _KEEP_ALIVE
+
+    def __init__(self, address: str, timeout_s: float = LONGEST_CALL_S) -> None:
+        super().__init__("scoring service", address, timeout_s)
 
     def describe(self) -> Catalogue:
         return self._look_up(self._stub.Describe, scoring_pb2.DescribeRequest()).catalogue

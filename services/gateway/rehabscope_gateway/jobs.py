@@ -7,9 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+from opentelemetry.trace import SpanKind
 from sqlalchemy import delete, select, update
 
 from rehabscope.errors import RehabscopeError
+from rehabscope.rpc.context import REQUEST_ID, passed_on
+from rehabscope.telemetry import traces
 from rehabscope_gateway.archive import Archive
 from rehabscope_gateway.pipeline import Pipeline
 from rehabscope_gateway.running import Runner
@@ -30,8 +33,9 @@ class Jobs:
         runner = Runner(archive, pipeline, self._stopping)
 
         @DBOS.workflow(name="assess", max_recovery_attempts=None)  # the runner counts them, and knows which are fair
-        def assess(tenant: str, assessment_id: str) -> None:
-            runner.run(tenant, assessment_id)
+        def assess(tenant: str, assessment_id: str, traceparent: str = "") -> None:
+            with traces.span("Assess", {REQUEST_ID: assessment_id, "traceparent": traceparent}, SpanKind.CONSUMER):
+                runner.run(tenant, assessment_id)
 
         self._assess = assess
         url = archive.database.url
@@ -62,9 +66,11 @@ class Jobs:
 
     def dispatch(self, tenant: str, assessment_id: str, number: int = 1) -> None:
         """If this fails the job is not lost: its record is there, and is dispatched again."""
+        trace = [value for name, value in passed_on.get() if name == "traceparent"]
+        _log.info("The assessment %s is queued", assessment_id)
         try:
             with SetWorkflowID(f"{assessment_id}-{number}"):
-                self._queue.enqueue(self._assess, tenant, assessment_id)
+                self._queue.enqueue(self._assess, tenant, assessment_id, *trace)
         except Exception as error:
             _log.warning("The assessment %s was not dispatched yet (%s)", assessment_id, type(error).__name__)
 

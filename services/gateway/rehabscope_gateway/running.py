@@ -8,11 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from prometheus_client import Counter, Histogram
 from sqlalchemy import Connection, update
 
 from rehabscope.assessor import Input
 from rehabscope.errors import Busy, Disconnected, NoSpace, NotFound, RehabscopeError, Unreachable
 from rehabscope.rpc import streams
+from rehabscope.rpc.calls import SECONDS
 from rehabscope.services import OnProgress
 from rehabscope.v1 import Failure, Progress, Record, State
 from rehabscope_gateway.archive import Archive
@@ -25,6 +27,10 @@ from rehabscope_gateway.store.tables import assessments
 _log = logging.getLogger(__name__)
 _REPORT_EVERY_S, _LONGEST_PAUSE_S = 0.5, 10.0
 _CRASHED = "The recording stopped its worker at every attempt. Check that it plays, or save it in another format."
+_ENDED = Counter("rehabscope_jobs_ended", "Assessments that this gateway ended: COMPLETED, or why not.", ["outcome"])
+_TOOK = Histogram("rehabscope_job_seconds", "The time of an assessment's last attempt.", buckets=SECONDS)
+for _outcome in ("COMPLETED", "CRASHED", "INTERNAL"):  # or Prometheus would miss the first of each
+    _ENDED.labels(_outcome)
 
 
 class _Ended(Exception):
@@ -80,6 +86,7 @@ class Runner:
             if row.attempts - owed >= self.archive.settings.attempts:
                 record.failure.CopyFrom(Failure(reason="CRASHED", message=_CRASHED))
                 self.archive.end(connection, record, State.STATE_FAILED)
+                _note_end(assessment_id, "CRASHED")
                 return "failed"
             connection.execute(
                 update(assessments).where(assessments.c.id == row.id).values(attempts=row.attempts - owed + 1)
@@ -106,6 +113,7 @@ class Runner:
 
     def _attempt(self, tenant: str, assessment_id: str) -> None:
         request, report = self.archive.records.request(tenant, assessment_id), self._reporter(tenant, assessment_id)
+        started = time.monotonic()
         with streams.scratch() as folder:
             inputs = []
             for number, recording in enumerate(request.recordings, 1):
@@ -118,6 +126,8 @@ class Runner:
             self.pipeline.draw_overlays(inputs, visit, request.options, folder, report)
             overlays = {path.name: path for path in sorted(folder.glob("overlay*.mp4"))}
             self.archive.complete(tenant, assessment_id, visit, request.options, overlays)
+        _TOOK.observe(time.monotonic() - started)
+        _note_end(assessment_id, "COMPLETED")
 
     def _fail(self, tenant: str, assessment_id: str, failure: Failure) -> None:
         def fail(connection: Connection, row: Any, record: Record) -> str | None:
@@ -125,6 +135,7 @@ class Runner:
                 return None
             record.failure.CopyFrom(failure)
             self.archive.end(connection, record, State.STATE_FAILED)
+            _note_end(assessment_id, failure.reason)
             return "failed"
 
         self.archive.records.change(tenant, assessment_id, fail)
@@ -148,3 +159,8 @@ class Runner:
                     self.archive.records.change(tenant, assessment_id, note)
 
         return report
+
+
+def _note_end(assessment_id: str, outcome: str) -> None:
+    _ENDED.labels(outcome).inc()
+    _log.info("The assessment %s has ended: %s", assessment_id, outcome)

@@ -18,6 +18,12 @@ class Settings(BaseSettings):
     lease_s: float = Field(default=15, gt=0)
     media_days: float = Field(default=30, ge=0)
     upload_hours: float = Field(default=24, gt=0)
+    first_key: bool = True
+    vendors: str = ""
+    vendor_selector: str = ""
+    vendor_namespace: str = "default"
+    vendor_models: str = ""
+    vendor_timeout_s: float = Field(default=30, gt=0, le=3600)
     oidc_issuer: str = ""
     oidc_audience: str = ""
     oidc_jwks_url: str = ""

@@ -1,7 +1,7 @@
 """The pose service: from a recording to tracks."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -42,6 +42,7 @@ class PoseService:
         self._workers = allowed_cores() if device == "cpu" else 2 * runtime.GPU_BATCH
         self._pool = ThreadPoolExecutor(self._workers, "pose")
         self._loading = threading.Lock()
+        self.on_frame: Callable[[], None] = lambda: None  # for a server to count them
 
     @cached_property
     def _observer(self) -> Observer:
@@ -90,7 +91,7 @@ class PoseService:
         scenes, times = Scenes(video.duration_s), list[float]()
         capture = video.capture
         capture.source = options.backend or BUILT_IN
-        pictures = _reporting(video, on_progress)
+        pictures = _reporting(video, on_progress, self.on_frame)
         if capture.source == BUILT_IN:
             self.load(options.hands)
             people = People()
@@ -120,11 +121,12 @@ class PoseService:
         ]
 
 
-def _reporting(video: Video, on_progress: OnProgress) -> Iterator[Picture]:
+def _reporting(video: Video, on_progress: OnProgress, on_frame: Callable[[], None]) -> Iterator[Picture]:
     due = 0.0
     for picture in video.pictures():
         if picture.time >= due:
             due = picture.time + _PROGRESS_EVERY_S
             fraction = min(picture.time / video.duration_s, 1) if video.duration_s else None
             on_progress(Progress(stage="Finding the joints", fraction=fraction))
+        on_frame()
         yield picture

@@ -8,9 +8,9 @@ from pathlib import Path
 from rehabscope.cards import FILE_NAME, Card, check_files, outdated, proven, read_card
 from rehabscope.errors import NotSetUp
 from rehabscope.plugin import Model, Performance, Plugins, about
+from rehabscope.relevance import NOT_ASSESSED
 from rehabscope.training import Trainable
 from rehabscope.v1 import Finding, ModelInfo
-from rehabscope_scoring.needs import NOT_ASSESSED
 
 VARIABLE = "REHABSCOPE_MODELS_DIR"
 

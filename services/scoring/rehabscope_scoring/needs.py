@@ -8,22 +8,11 @@ import numpy as np
 from rehabscope.angles import in_words
 from rehabscope.findings import abstain
 from rehabscope.plugin import Performance, about
-from rehabscope.v1 import Finding, ModelInfo, Needs
+from rehabscope.relevance import NOT_ASSESSED, knows
+from rehabscope.v1 import Finding, Needs
 
-NOT_ASSESSED = "not_assessed"
 _SEEN_SHARE = 0.8  # of the frames in which the patient is in view
 _RATE_SLACK = 0.95  # 29.97 frames a second, sampled for 15, gives 14.985
-
-
-def is_default_for(info: ModelInfo, performance: Performance) -> bool:
-    exercise = performance.set.exercise
-    if info.default_exercises:
-        return exercise.id in info.default_exercises
-    return not exercise.examination and _knows_exercise(info.needs, performance)
-
-
-def _knows_exercise(needs: Needs, performance: Performance) -> bool:
-    return not needs.exercises or performance.set.exercise.id in needs.exercises
 
 
 def screened(needs: Needs, performances: Sequence[Performance]) -> tuple[list[Performance], list[Finding]]:
@@ -40,7 +29,7 @@ def screened(needs: Needs, performances: Sequence[Performance]) -> tuple[list[Pe
 def _shortfall(needs: Needs, performance: Performance) -> Finding | None:
     """The abstention that stands in for a model that cannot be given this set, or None if it can."""
     exercise, view, kinematics = performance.set.exercise, performance.set.view, performance.kinematics
-    if not _knows_exercise(needs, performance):
+    if not knows(needs, exercise):
         evidence = f"This model knows only these exercises: {', '.join(needs.exercises)}."
         return abstain(NOT_ASSESSED, "unsupported_exercise", evidence)
     if needs.views and not kinematics.body.capture.depth_measured and view not in needs.views:

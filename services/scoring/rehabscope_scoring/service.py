@@ -5,6 +5,7 @@ import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from functools import partial
 
 from rehabscope.cards import proven
 from rehabscope.exercises import check_exercise
@@ -12,9 +13,11 @@ from rehabscope.findings import abstain, check_finding, choose_models
 from rehabscope.forms import signed
 from rehabscope.motion import Kinematics, Visit
 from rehabscope.plugin import Host, Model, Names, Performance, Plugins, Recognising
+from rehabscope.relevance import NOT_ASSESSED, failure, is_default_for
 from rehabscope.v1 import Catalogue, Exercise, Finding, ModelInfo, Set
 from rehabscope_scoring.folders import Carded, admit_folders
-from rehabscope_scoring.needs import NOT_ASSESSED, is_default_for, screened
+from rehabscope_scoring.needs import screened
+from rehabscope_scoring.time_limit import Overdue, TimeLimit
 
 _log = logging.getLogger(__name__)
 
@@ -25,7 +28,7 @@ class ScoringService:
         self._infos: list[ModelInfo] = []
         self._guests = defaultdict[str, set[tuple[str, str]]](set)  # each host's, who may sign their own findings
         self._exercises: dict[str, Exercise] = {}
-        self._names = Names("model name")
+        self._names, self._limit = Names("model name"), TimeLimit()
         for offers, admit in (
             (plugins.offers("rehabscope_models", self._names), self._admit_model),
             (plugins.offers("rehabscope_exercises"), self._admit_exercise),
@@ -46,10 +49,7 @@ class ScoringService:
         for info in self._infos:
             if info.default and isinstance(model := self._models[info.name], Recognising):
                 try:
-                    found = [
-                        (self._exercises.get(s.exercise.id), s.start_s, s.end_s)
-                        for s in model.recognise(deepcopy(kinematics))
-                    ]
+                    found = self._limit.run(info.name, partial(self._spans, model, kinematics))
                 except (Exception, SystemExit) as error:
                     _log.error("The model %s failed with %s at %s", info.name, type(error).__name__, _place(error))
                     continue
@@ -68,7 +68,7 @@ class ScoringService:
         ]
         findings = []
         for info in choose_models(self._infos, models):
-            relevant = [p for p in performances if models or is_default_for(info, p)]
+            relevant = [p for p in performances if models or is_default_for(info, p.set.exercise)]
             for finding in self._run(info, relevant, visit.assessment.affected_side):
                 if (finding.model, finding.model_version) not in self._guests.get(info.name, ()):
                     finding.model, finding.model_version = info.name, info.version
@@ -79,20 +79,27 @@ class ScoringService:
             findings[-1].model = plugin
         return findings
 
+    def _spans(self, model: Recognising, kinematics: Kinematics) -> list[tuple[Exercise | None, float, float]]:
+        return [(self._exercises.get(s.exercise.id), s.start_s, s.end_s) for s in model.recognise(deepcopy(kinematics))]
+
     def _run(self, info: ModelInfo, performances: list[Performance], affected_side: str) -> Iterator[Finding]:
         accepted, refusals = screened(info.needs, performances)
         yield from refusals
         if not accepted:
             return
+        model = self._models[info.name]
         try:
-            findings = [deepcopy(finding) for finding in self._models[info.name].score(accepted, affected_side)]
+            findings = self._limit.run(info.name, lambda: list(map(deepcopy, model.score(accepted, affected_side))))
             for finding in findings:
                 check_finding(finding)
+        except Overdue:
+            _log.error("The model %s did not answer in time", info.name)
+            findings = [failure("did not answer in time")]
         except (Exception, SystemExit) as error:
             # An exception's text may quote a patient's data, so only its kind and place are passed on.
             kind = type(error).__name__
             _log.error("The model %s failed with %s at %s", info.name, kind, _place(error))
-            findings = [abstain(NOT_ASSESSED, "model_failed", f"This model failed ({kind}).", "Tell its vendor.")]
+            findings = [failure(f"failed ({kind})")]
         yield from findings
 
     def _admit_model(self, model: Model) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rehabscope.angles import in_words
 
-_UNITS = {"deg": "°", "deg/s": "°/s", "%": "%", "1": "", "": ""}
+_UNITS = {"deg": "°", "deg/s": "°/s", "%": "%", "1": "", "": "", "{times_the_limit}": "\N{NO-BREAK SPACE}× the limit"}
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 

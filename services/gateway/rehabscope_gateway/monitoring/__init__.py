@@ -1,0 +1,1 @@
+"""The gateway's Prometheus metrics. docs/monitoring.md lists them."""

@@ -1,0 +1,1 @@
+"""Vendors' own scoring services, beside ours."""
