@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, get_args, get_origin, get_type_hints
 
 from rehabscope.errors import UnreadableInput
 from rehabscope.findings import abstain
@@ -115,7 +115,11 @@ def file_digests(folder: Path) -> dict[str, str]:
 
 def check_files(folder: Path, card: Card) -> None:
     for name, digest in card.files.items():
-        if not (folder / name).is_file() or _digest(folder / name) != digest:
+        try:
+            whole = (folder / name).is_file() and _digest(folder / name) == digest
+        except OSError:
+            whole = False
+        if not whole:
             raise UnreadableInput(f"The model's {name} is missing or damaged. Copy the folder again, or train it anew.")
 
 
@@ -136,8 +140,18 @@ def read_card(folder: Path) -> Card:
             raise UnreadableInput(
                 f"The model is in format {version}, and {FORMAT_VERSION} is known. Upgrade rehabscope."
             )
-        return Card(**fields)
-    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        card = Card(**fields)
+        if not all(_is(getattr(card, name), kind) for name, kind in get_type_hints(Card).items()):
+            raise TypeError("a field is of the wrong kind")
+        return card
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise UnreadableInput(
             f"The model's {FILE_NAME} is missing or damaged. Give a folder that `rehabscope train` wrote."
         ) from error
+
+
+def _is(value: object, kind: Any) -> bool:
+    """Whether a value from JSON is of a field's type. What a dictionary holds is its reader's affair."""
+    if get_origin(kind) is list:
+        return isinstance(value, list) and all(_is(each, *get_args(kind)) for each in value)
+    return isinstance(value, (int, float) if kind is float else get_origin(kind) or kind)

@@ -12,6 +12,13 @@ from rehabscope.errors import BadRequest, UnreadableInput
 
 def check_input(path: Path) -> None:
     """Refuse, without reading it, a recording that is missing, empty or too large."""
+    try:
+        _check_input(path)
+    except OSError as error:  # such as a name that is too long, or a folder that may not be entered
+        raise UnreadableInput(f"The file cannot be opened ({error.strerror}). Check the path.") from None
+
+
+def _check_input(path: Path) -> None:
     if path.is_dir():
         if not formats.is_keypoint_file(path):
             raise UnreadableInput("This folder is not one of OpenPose's. Give a video or a keypoint file.")

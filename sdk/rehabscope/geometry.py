@@ -4,6 +4,8 @@ import numpy as np
 
 from rehabscope.motion import Floats
 
+_NEAREST_M = 1e-3
+
 
 def dot(a: Floats, b: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...i->...", a, b))
@@ -15,6 +17,11 @@ def length(vector: Floats) -> Floats:
 
 def unit(vector: Floats) -> Floats:
     return vector / np.maximum(length(vector), 1e-9)[..., None]
+
+
+def projected(points: Floats) -> Floats:
+    """Points in a camera's axes as its picture shows them, at a depth of 1. NaN for those not in front of the lens."""
+    return points / np.where(points[..., 2:] > _NEAREST_M, points[..., 2:], np.nan)
 
 
 def across(vector: Floats, axis: Floats) -> Floats:

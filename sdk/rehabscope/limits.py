@@ -7,6 +7,8 @@ KEYPOINT_BYTES = 2**30  # after unpacking
 DURATION_S = 3600.0
 FRAMES = 432_000  # an hour at 120 fps
 PIXELS = 8192 * 4352  # 8K
+COLUMNS = 16_384  # of a table, as in Excel
+COORDINATE = 1e9  # in any unit: no real one comes near it, and its square still fits single precision
 RECORDINGS = 200  # in one visit
 
 

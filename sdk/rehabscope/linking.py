@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rehabscope import limits
 from rehabscope.joints import both
 from rehabscope.motion import Floats, Track
 from rehabscope.v1 import Capture
@@ -23,6 +24,8 @@ _COLOUR_CHANGE = 0.7  # the share of the histogram that has moved
 _COLOUR_ALONE = 0.75  # colour alone never parts consecutive frames: a weight held before the chest changes it all
 _MEMORY_S = 1.0  # of size, colours and velocity
 _LEAST_SIGHTINGS = 0.1  # a track with less than this share of the longest one's frames is a passing error
+_SMALLEST_PX = 1e-3  # points that all but coincide are no body
+_JOINT_BYTES = 24  # in each frame of a track, seen or not
 _MOST_PEOPLE = 32  # remembered at once, and returned: it bounds both time and memory
 
 
@@ -64,7 +67,7 @@ class Linker:
         found = []
         for sighting in sightings:
             anchors = np.where(self._columns[:, None] < 0, np.nan, sighting.pixels[self._columns])
-            if size := _size(anchors):
+            if (size := _size(anchors)) > _SMALLEST_PX:
                 found.append(_Person(time, scene, anchors, size, sighting.colours))
                 found[-1].frames.append(self._frame)
                 found[-1].rows += _packed(sighting)
@@ -83,7 +86,8 @@ class Linker:
     def tracks(self, capture: Capture, times: Floats) -> list[Track]:
         """One for each person, in order of first appearance and then from left to right."""
         least = _LEAST_SIGHTINGS * max((len(person.frames) for person in self._everyone), default=0)
-        most_seen = set(sorted(self._everyone, key=lambda person: -len(person.frames))[:_MOST_PEOPLE])
+        room = max(limits.KEYPOINT_BYTES // max(len(times) * len(self._joints) * _JOINT_BYTES, 1), 1)
+        most_seen = set(sorted(self._everyone, key=lambda person: -len(person.frames))[: min(room, _MOST_PEOPLE)])
         kept = [person for person in self._everyone if person in most_seen and len(person.frames) >= least]
         return [_track(capture, self._joints, times, person) for person in kept]
 

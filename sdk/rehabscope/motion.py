@@ -69,6 +69,10 @@ class Track:
             return np.full((len(self.times), 3), np.nan)
         return self.positions[:, self.joints.index(joint)].astype(float)
 
+    def paths(self, joints: Sequence[str]) -> Floats:
+        """Several joints' paths, (frames, joints, 3)."""
+        return np.stack([self.position(joint) for joint in joints], axis=1)
+
     def mirrored(self) -> Self:
         """The track as a mirror would show it. The stills stay as they were filmed."""
         return replace(
@@ -100,6 +104,10 @@ class Kinematics:
     @property
     def rate_hz(self) -> float:
         return float((len(self.times) - 1) / (self.times[-1] - self.times[0]))
+
+    def angle(self, name: str) -> Floats:
+        """NaN throughout for one that was not measured."""
+        return self.angles[name] if name in self.angles else np.full(len(self.times), np.nan)
 
     def frames(self, start_s: float, end_s: float) -> slice:
         """The frames from one time to another, both included."""

@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rehabscope.motion import Floats, Mask
 
 _THIRD_DIFFERENCE = np.array([-1.0, 3, -3, 1])
+_LOWEST_CUTOFF = 1 / 600  # of the sampling rate; below it the smoother's equations pass double precision
 
 
 def runs(mask: Mask) -> list[slice]:
@@ -75,7 +76,7 @@ def lowpass(values: Floats, rate_hz: float, cutoff_hz: float) -> Floats:
 
     if len(values) < len(_THIRD_DIFFERENCE):
         return values
-    gain_at_cutoff = 2 * np.sin(np.pi * min(cutoff_hz / rate_hz, 0.5))
+    gain_at_cutoff = 2 * np.sin(np.pi * min(max(cutoff_hz / rate_hz, _LOWEST_CUTOFF), 0.5))
     bands = difference_penalty(len(values), _THIRD_DIFFERENCE) / gain_at_cutoff**6
     bands[0] += 1
     smooth = solveh_banded(bands, bridged(values).reshape(len(values), -1), lower=True, check_finite=False)

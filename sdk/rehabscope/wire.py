@@ -6,11 +6,14 @@ from contextlib import contextmanager
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from rehabscope import limits
 from rehabscope.errors import BadRequest
 from rehabscope.motion import Floats, Kinematics, Track, Visit
 from rehabscope.v1 import Set, assessment_pb2, motion_pb2, pose_pb2
 
 _FLOAT = np.dtype("<f4")
+_LATEST_S = 1e12  # a clock that counts from 1970 is within it
+_SHORTEST_STEP_S = 1e-6
 
 
 def encode_tracks(tracks: Sequence[Track]) -> bytes:
@@ -67,7 +70,10 @@ def _array_message(values: Floats | None) -> motion_pb2.Array | None:
 
 
 def _array(message: motion_pb2.Array) -> Floats:
-    return np.frombuffer(message.data, _FLOAT).reshape(message.shape).copy()
+    values = np.frombuffer(message.data, _FLOAT).reshape(message.shape)
+    if (np.abs(values) >= limits.COORDINATE).any():
+        raise ValueError("expected NaN for a missing value, and got an infinite or huge one")
+    return np.where(np.isnan(values), np.float32("nan"), values)  # a signalling NaN would warn at every use
 
 
 def _track_message(track: Track) -> motion_pb2.Track:
@@ -83,10 +89,15 @@ def _track_message(track: Track) -> motion_pb2.Track:
 
 
 def _track(message: motion_pb2.Track) -> Track:
+    times = np.array(message.times_s)
+    if not message.joints or not (np.abs(times) < _LATEST_S).all():
+        raise ValueError("expected a joint or more, and times in seconds")
+    if (np.diff(times) < _SHORTEST_STEP_S).any():
+        raise ValueError("a track's times must rise strictly, by a microsecond or more")
     return Track(
         capture=message.capture,
         joints=tuple(message.joints),
-        times=np.array(message.times_s),
+        times=times,
         confidence=_array(message.confidence),
         pixels=_array(message.pixels) if message.HasField("pixels") else None,
         positions=_array(message.positions_m) if message.HasField("positions_m") else None,

@@ -117,8 +117,6 @@ def _check_file(row: ManifestRow) -> None:
         check_input(row.path)
     except RehabscopeError as error:
         raise type(error)(f"{row.path.name}: {error}") from None
-    except OSError as error:
-        raise UnreadableInput(f"The file cannot be opened ({error.strerror}). Check the path.") from None
 
 
 def _label(cell: str, column: str, scale: tuple[float, float] | None) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rehabscope.errors import UnreadableInput
+from rehabscope.formats.numeric import coordinates
 from rehabscope.formats.tables import read_table, to_number
 from rehabscope.joints import SIDES
 from rehabscope.motion import Floats, Track
@@ -104,16 +105,18 @@ def kinect_tracks(positions: Path) -> list[Track]:
     """From a file of positions, and the file of angles that goes with it."""
     angles = positions.parent.with_name("Angles") / positions.name.replace("_positions", "_angles")
     try:
-        offsets, degrees = (
-            np.array([line.replace(",", " ").split() for line in path.read_text().splitlines() if line.strip()], float)
-            for path in (positions, angles)
-        )
+        offsets, degrees = _numbers(positions), _numbers(angles)
         points = joint_positions(offsets.reshape(len(offsets), 22, 3), degrees.reshape(len(offsets), 22, 3))
     except (OSError, ValueError):
         raise UnreadableInput("Its positions or angles are missing or damaged. Unpack the data set again.") from None
     points = points * _TO_CAMERA_M
     capture, times = Capture(source="kinect", depth_measured=True), np.arange(len(points)) / _KINECT_HZ
     return [Track(capture, _JOINTS, times, np.ones(points.shape[:2]), positions=points)]
+
+
+def _numbers(path: Path) -> Floats:
+    rows = [line.replace(",", " ").split() for line in path.read_text().splitlines() if line.strip()]
+    return coordinates(np.array(rows, float))
 
 
 def joint_positions(offsets: Floats, degrees: Floats) -> Floats:

@@ -6,11 +6,11 @@ from operator import itemgetter
 
 import numpy as np
 
+from rehabscope import limits
 from rehabscope.errors import UnreadableInput
 from rehabscope.formats.tables import Line
 from rehabscope.motion import Floats
 
-_LARGEST = 1e9  # no coordinate comes near it, and its square still fits single precision
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "-nan(ind)", "none", "null", "-"))  # R, Excel, C++, Python
 
 
@@ -64,7 +64,7 @@ def read_columns(lines: Iterable[Line], columns: Sequence[int], width: int) -> F
 
 def coordinates(values: Floats) -> Floats:
     """The values with NaN for the infinities and huge stand-ins that some tools write for a lost point."""
-    return np.where(np.abs(values) < _LARGEST, values, np.nan)
+    return np.where(np.abs(values) < limits.COORDINATE, values, np.nan)
 
 
 def decimal_rows(values: Floats, decimals: int, separator: str = ",", missing: str = "") -> Iterator[str]:
@@ -73,7 +73,7 @@ def decimal_rows(values: Floats, decimals: int, separator: str = ",", missing: s
     The digits are worked out for many rows at once, several times faster than formatting each value.
     """
     for block in np.array_split(values, values.size // 2**16 + 1):
-        known = np.abs(block) < _LARGEST
+        known = np.abs(block) < limits.COORDINATE
         scaled = np.rint(np.where(known, block, 0).astype(float) * 10**decimals).astype(np.int64)
         rest = np.abs(scaled)
         digits = max(len(str(rest.max(initial=0))), decimals + 1)

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import TextIO, TypeAlias
 
 from rehabscope import limits
-from rehabscope.errors import RehabscopeError, UnreadableInput
+from rehabscope.errors import OverLimit, RehabscopeError, UnreadableInput
 
 Line: TypeAlias = tuple[int, list[str]]
 """A row's number, counted from 1 as an editor or a spreadsheet shows it, and its cells."""
@@ -23,6 +23,9 @@ Line: TypeAlias = tuple[int, list[str]]
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 TOP_ROWS = 30  # the header is looked for among this many rows that are not empty
 CELL_BYTES = 8  # in memory, even when empty
+_NAMED_CELL_BYTES = 100  # in a `Row`
+_LONGEST_LINE = 2**22  # characters; a row of our own table with both hands has under 5,000
+_TOO_WIDE = f"A row is too long, or has over {limits.COLUMNS:,} cells. Give a table with a row for each record."
 _SEPARATORS = "\t;,|"  # the first wins a tie, since decimal commas split rows as evenly as the true separator does
 # Where a spreadsheet starts a formula (OWASP, "CSV injection"). It may split cells at a semicolon or tab, too.
 _FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[ "]*[-=+@])')
@@ -43,12 +46,13 @@ def read_table(path: Path, key: str = "") -> list[Row]:
     start = _find_header(top, key)
     columns = [column_name(cell) for cell in top[start][1]]
     check_distinct(columns)
-    rows = []
+    rows: list[Row] = []
     for line, cells in chain(top[start + 1 :], lines):
         if any(cell.strip() for cell in cells[len(columns) :]):
             raise UnreadableInput(
                 f"Line {line} has more cells than the header. Name every column, and quote text that holds a comma."
             )
+        limits.check_size(len(rows) * len(columns) * _NAMED_CELL_BYTES, limits.KEYPOINT_BYTES)  # short rows are padded
         padded = chain(cells, [""] * len(columns))
         rows.append(Row(line, {name: cell.strip() for name, cell in zip(columns, padded, strict=False) if name}))
     return rows
@@ -129,20 +133,30 @@ def _find_header(top: Sequence[Line], key: str) -> int:
 def _text_lines(path: Path) -> Iterator[Line]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            sample = list(islice(filter(str.strip, file), TOP_ROWS))
+            sample = list(islice(filter(str.strip, _bounded(file)), TOP_ROWS))
             if "\0" in "".join(sample):
                 raise UnreadableInput(_NOT_UTF8)
             separator = max(_SEPARATORS, key=lambda separator: _even_rows(sample, separator))
             file.seek(0)
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+            reader = csv.reader(_bounded(file), delimiter=separator, skipinitialspace=True, strict=True)
             line = 1
             for cells in reader:
+                if len(cells) > limits.COLUMNS:
+                    raise OverLimit(_TOO_WIDE)
                 yield line, cells
                 line = reader.line_num + 1
     except UnicodeDecodeError:
         raise UnreadableInput(_NOT_UTF8) from None
     except csv.Error:
         raise UnreadableInput("The file is no table, or has a stray quotation mark. Save it again as CSV.") from None
+
+
+def _bounded(file: TextIO) -> Iterator[str]:
+    """A line takes many times its size once it is split into cells."""
+    while line := file.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise OverLimit(_TOO_WIDE)
+        yield line
 
 
 def _even_rows(sample: Sequence[str], separator: str) -> int:

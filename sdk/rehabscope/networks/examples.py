@@ -31,6 +31,13 @@ def augmentations(option: str) -> list[str]:
     return [name for name in map(str.strip, option.split(",")) if name not in ("", "none")]
 
 
+class Augmenting:
+    """For a trainer whose options name its copies in `augment`."""
+
+    def augmentations(self, options: Any) -> Sequence[str]:
+        return augmentations(options.augment)
+
+
 def versions(sample: Sample, option: str) -> list[Performance]:
     """The set as it was recorded, then those of its copies that the option names and that could be made."""
     return [sample.performance, *(sample.copies[name] for name in augmentations(option) if name in sample.copies)]

@@ -19,5 +19,5 @@ def write_fitted(folder: Path, fitted: Mapping[str, Any]) -> None:
 def read_fitted(folder: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((folder / _FITTED).read_bytes()))
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, RecursionError) as error:
         raise UnreadableInput(DAMAGED.format(_FITTED)) from error

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rehabscope.motion import SIMULATED_TAG, Floats
+from rehabscope.motion import SIMULATED_TAG, Floats, Mask
 from rehabscope.testkit.body import Motion
 from rehabscope.testkit.camera import Camera
 from rehabscope.testkit.figure import OUTFITS, Figure, Outfit, Part
@@ -59,9 +59,17 @@ def _pictures(times: Floats, motions: Sequence[Motion], camera: Camera, outfits:
         frames = np.interp(times, motion.times, np.arange(len(motion.times))).round().astype(np.intp)
         figure = Figure(motion, outfit)
         flats += [_Flat(part, figure.size, camera, frames) for part in figure.parts()]
-    for frame, far_to_near in enumerate(np.argsort([-flat.depth for flat in flats], axis=0, kind="stable").T):
-        picture = room.copy()
-        for index in far_to_near:
+    order = np.argsort([-flat.depth for flat in flats], axis=0, kind="stable").T
+    unmoved = np.take_along_axis(np.array([flat.unmoved for flat in flats]).T, order, axis=1)
+    unmoved[1:] &= order[1:] == order[:-1]
+    backdrop, painted = room.copy(), 0  # the furthest parts stay on it for as long as they keep still
+    for frame, (far_to_near, still) in enumerate(zip(order, unmoved.cumprod(axis=1).sum(axis=1), strict=True)):
+        if still < painted:
+            backdrop, painted = room.copy(), 0
+        for index in far_to_near[painted:still]:
+            flats[index].paint(backdrop, frame)
+        picture, painted = backdrop.copy(), still
+        for index in far_to_near[still:]:
             flats[index].paint(picture, frame)
         yield picture
 
@@ -85,6 +93,12 @@ class _Flat:
             # A limb whose near end is the higher shows its shaded underside.
             axis = camera.view(part.axis[frames]) - camera.view(np.zeros(3))
             self.light -= TILT_GAIN * axis[:, 1] * axis[:, 2] / (axis**2).sum(axis=1)
+
+    @property
+    def unmoved(self) -> Mask:
+        """The frames in which it looks exactly as in the one before."""
+        looks = np.column_stack([self.centres.reshape(len(self.light), -1), self.radii, self.light])
+        return np.asarray(np.r_[False, (looks[1:] == looks[:-1]).all(axis=1)])
 
     def paint(self, picture: Picture, frame: int) -> None:
         if not self.in_front[frame]:

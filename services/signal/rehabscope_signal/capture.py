@@ -134,7 +134,7 @@ def _unseen_joints(kinematics: Kinematics, result: Set, exercised: Sequence[str]
     unsupported = []
     for name, angle, side in dict.fromkeys((sided(angle, side), angle, side) for angle in angles for side in sides):
         joints = [needed.index(f"{side}_{part}") for part in JOINTS_OF[angle]]
-        empty = np.isnan(kinematics.angles.get(name, np.full(len(body.times), np.nan))[frames][present])
+        empty = np.isnan(kinematics.angle(name)[frames][present])
         if (empty & ~(outside | hidden)[:, joints].any(axis=1)).mean() > _NOTICEABLE:
             unsupported.append(in_words(name))
     if unsupported:

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from rehabscope import limits
+from rehabscope.errors import UnreadableInput
 from rehabscope.geometry import length
 from rehabscope.motion import Floats, Mask, Track
 from rehabscope.series import lowpass, median, running_median
@@ -15,6 +16,8 @@ CUTOFF_HZ = 6.0  # the least that leaves smoothness measurable
 _LONGEST_GAP_S = 0.3
 _OUTLIER = 0.3  # trunk lengths from the median of the five nearest frames
 _FASTEST_HZ = 120.0
+_SPARSEST = 100  # even frames for each one given; beyond it a small file would cost as much as an hour's
+_POINTS_AT_ONCE = 20_000  # filters copy their input, so a long recording goes joint by joint
 
 
 def cleaned(track: Track) -> Track:
@@ -25,8 +28,8 @@ def cleaned(track: Track) -> Track:
     def smooth(values: Floats | None) -> Floats | None:
         if values is None:
             return None
-        for scene, joint in product(scenes(track), range(values.shape[1])):  # in place: these arrays are new
-            values[scene, joint] = lowpass(values[scene, joint], rate_hz, CUTOFF_HZ)
+        for scene, joints in product(scenes(track), _batches(track)):  # in place: these arrays are new
+            values[scene, joints] = lowpass(values[scene, joints], rate_hz, CUTOFF_HZ)
         return values
 
     return replace(track, pixels=smooth(track.pixels), positions=smooth(track.positions))
@@ -54,13 +57,19 @@ def trunk_length(track: Track) -> float:
     return np.nan
 
 
+def _batches(track: Track) -> list[slice]:
+    """Of the joints."""
+    size = max(_POINTS_AT_ONCE // len(track.times), 1)
+    return [slice(first, first + size) for first in range(0, len(track.joints), size)]
+
+
 def _outliers(track: Track) -> Mask:
     points = points_of(track)
     # The allowance grows between sparse frames, where real movement turns within a window.
     allowed = _OUTLIER * trunk_length(track) * max(median(np.diff(track.times)) * 10, 1)
     stray = np.zeros(points.shape[:2], bool)
-    for joint in range(points.shape[1]):  # one at a time, since the median copies its windows
-        stray[:, joint] = length(points[:, joint] - running_median(points[:, joint], 5)) > allowed
+    for joints in _batches(track):
+        stray[:, joints] = length(points[:, joints] - running_median(points[:, joints], 5)) > allowed
     return stray
 
 
@@ -70,6 +79,11 @@ def _evenly_timed(track: Track, stray: Mask) -> Track:
     steps = np.diff(times)
     step = max(float(steps[steps < 1.5 * median(steps)].mean()), 1 / _FASTEST_HZ)
     limits.check_length(duration)
+    if duration / step > _SPARSEST * len(times):
+        raise UnreadableInput(
+            f"The frames cover under {1 / _SPARSEST:.0%} of the time from the first to the last. "
+            "Correct the stray time or frame number, or trim the recording to the exercise."
+        )
     even = np.linspace(times[0], times[-1], max(round(duration / step), 1) + 1)
     slack, longest = step / 100, max(_LONGEST_GAP_S, 1.5 * step) + step
     scene_of = np.searchsorted(track.capture.cuts_s, times, side="right")

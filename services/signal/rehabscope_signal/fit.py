@@ -34,7 +34,7 @@ _LIMIT_M = 0.01
 
 # Videos do not state their focal length, and padding or cropping changes any guess from the picture's
 # size. So the distance is assumed. Angles depend on it only weakly.
-_CAMERA_DISTANCE_M = 2.8
+CAMERA_DISTANCE_M = 2.8
 _MOST_FLEXION_DEG = 155.0  # the normal limit is 150° at the elbow, and a little less at the knee
 _STILL_M_S = 0.12
 _STEPS = 6
@@ -93,10 +93,10 @@ def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tup
     deep = slopes.likely[:, : len(KINDS)].clip(-1, 1) * TYPICAL_M[KINDS]
     px_per_m = _scale(pixels, deep, seen)
     usual = median(px_per_m)
-    distance = _CAMERA_DISTANCE_M * lowpass(usual / px_per_m, rate_hz, 0.5).clip(0.3, 3)
+    distance = CAMERA_DISTANCE_M * lowpass(usual / px_per_m, rate_hz, 0.5).clip(0.3, 3)
     trunk = pixels[:, columns("shoulder", "hip")].mean(axis=1)
     rays = np.ones((*seen.shape, 3), np.float32)
-    rays[..., :2] = (pixels - np.median(trunk, axis=0)) / (usual * _CAMERA_DISTANCE_M)
+    rays[..., :2] = (pixels - np.median(trunk, axis=0)) / (usual * CAMERA_DISTANCE_M)
 
     feet = columns("ankle")
     speed = length(np.gradient(lowpass(pixels[:, feet], rate_hz, 1.5), axis=0)) * rate_hz / usual

@@ -14,13 +14,13 @@ _STRAIGHT_ELBOW = 0.35  # the sine of the flexion below which the trunk, more th
 
 
 def hand_angles(body: Track) -> dict[str, Floats]:
-    limbs = np.stack([body.position(joint) for joint in LIMBS], axis=1)
+    limbs = body.paths(LIMBS)
     trunk_left = trunk_axes(limbs).left
     angles = {}
     for side, outwards in zip(SIDES, (1, -1), strict=True):
         if hand(side)[0] not in body.joints:
             continue
-        points = np.stack([body.position(joint) for joint in hand(side)], axis=1)
+        points = body.paths(hand(side))
         finger_bones = np.diff(points[:, _FINGERS], axis=2)
         bends = angle_between(finger_bones[:, :, :-1], finger_bones[:, :, 1:])
         angles[f"{side}_finger_closure"] = bends.sum(axis=2).mean(axis=1)

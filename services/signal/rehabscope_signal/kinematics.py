@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from rehabscope.angles import ANGLES
-from rehabscope.errors import NothingToMeasure
+from rehabscope.errors import NothingToMeasure, UnreadableInput
 from rehabscope.geometry import length
 from rehabscope.joints import LIMBS, SIDES, hand
 from rehabscope.motion import Floats, Kinematics, Track
 from rehabscope.series import median
 from rehabscope_signal.body_angles import body_angles, camera_bearing
 from rehabscope_signal.cleaning import cleaned, points_of, scenes
-from rehabscope_signal.fit import fit_body
+from rehabscope_signal.fit import CAMERA_DISTANCE_M, fit_body
 from rehabscope_signal.hand_angles import hand_angles
 from rehabscope_signal.skeleton import columns
 from rehabscope_signal.slopes import bone_slopes
@@ -34,6 +34,8 @@ _HIPS_SEEN = 0.5  # in fewer frames than this they are left out, so that the tru
 
 def check_long_enough(tracks: Sequence[Track]) -> None:
     """Somebody must be in view for long enough."""
+    if any(track.capture.depth_measured and track.positions is None for track in tracks):
+        raise UnreadableInput("The keypoints claim a measured depth, and have no 3D positions. Export them again.")
     frames = max(np.isfinite(points_of(track)[..., 0]).any(axis=1).sum() for track in tracks)
     if frames < _FEWEST_FRAMES or frames * median(np.diff(tracks[0].times)) < _SHORTEST_S:
         raise NothingToMeasure(
@@ -44,7 +46,8 @@ def check_long_enough(tracks: Sequence[Track]) -> None:
 
 def measure(track: Track, known_lengths: Sequence[float] = ()) -> Kinematics:
     check_long_enough([track])
-    track = cleaned(track.select((*_FITTED, *(joint for joint in track.joints if joint not in _FITTED))))
+    hands = (joint for side in SIDES if hand(side)[0] in track.joints for joint in hand(side))  # whole or not at all
+    track = _before_the_camera(cleaned(track.select(list(dict.fromkeys((*_FITTED, *track.joints, *hands))))))
     rate_hz = 1 / float(track.times[1] - track.times[0])
     plain = plainness(track, rate_hz)
     seen = plain >= SEEN
@@ -79,6 +82,14 @@ def measure(track: Track, known_lengths: Sequence[float] = ()) -> Kinematics:
         version=VERSION,
         bone_lengths_m=lengths,
     )
+
+
+def _before_the_camera(track: Track) -> Track:
+    """A pose network's 3D estimate has its origin in the body. Without a picture, it is put at a usual distance."""
+    if track.pixels is not None or track.capture.depth_measured:
+        return track
+    positions = points_of(track)
+    return replace(track, positions=positions + np.array([0, 0, CAMERA_DISTANCE_M - median(positions[..., 2])]))
 
 
 def _from_one_camera(

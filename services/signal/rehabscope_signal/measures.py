@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from rehabscope.angles import HAND_ANGLES, joint_of, sided
-from rehabscope.geometry import angle_between, dot, length
-from rehabscope.joints import SIDES, opposite
+from rehabscope.geometry import angle_between, dot, length, projected, unit
+from rehabscope.joints import SIDES, both, opposite
 from rehabscope.motion import Floats, Kinematics
 from rehabscope.series import lowpass, median
 from rehabscope.v1 import Exercise, Measure
@@ -80,7 +80,7 @@ class Measurer:
         yield Measure(code="trunk_lean", value=np.fmax.reduce(angle_between(spine, spine[0])), unit="deg")
         if self._side and _END_POINT.get(joint_of(self._exercise.angles[0])) == "wrist":
             own = SIDES.index(self._side)
-            height = dot(shoulders[:, own] - hips.mean(axis=1), spine / length(spine)[:, None])
+            height = dot(shoulders[:, own] - hips.mean(axis=1), unit(spine))
             yield Measure(
                 code="shoulder_hiking", value=100 * np.fmax.reduce(height - height[0]) / self._width, unit="%"
             )
@@ -89,16 +89,16 @@ class Measurer:
     def _pairs(self) -> dict[str, Floats]:
         """Shoulders and hips. From a camera only what the picture shows: depth errs by more than a lean or a shrug."""
         body = self._kinematics.body
-        pairs = {part: np.stack([body.position(f"{s}_{part}") for s in SIDES], axis=1) for part in ("shoulder", "hip")}
+        pairs = {part: body.paths(both(part)) for part in ("shoulder", "hip")}
         if body.capture.depth_measured:
             return pairs
-        flat = {part: points[..., :2] / points[..., 2:] for part, points in pairs.items()}
+        flat = {part: projected(points)[..., :2] for part, points in pairs.items()}
         return {part: points * median(pairs["shoulder"][..., 2]) for part, points in flat.items()}
 
     @cached_property
     def _width(self) -> float:
         body = self._kinematics.body
-        return median(length(body.position("left_shoulder") - body.position("right_shoulder")))
+        return median(length(body.position("left_shoulder") - body.position("right_shoulder"))) or np.nan
 
     @cached_property
     def _speed(self) -> Floats:

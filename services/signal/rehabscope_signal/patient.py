@@ -33,6 +33,16 @@ def choose_patient(tracks: Sequence[Track], person: int) -> int:
     return person or (1 if len(tracks) == 1 else 1 + int(np.argmax([_claim(track) for track in tracks])))
 
 
+def in_joined_scenes(tracks: Sequence[Track]) -> bool:
+    """Whether there are cuts and several people, whose tracks share their frames and so can be spliced."""
+    first, *others = tracks
+    return bool(others and first.capture.cuts_s) and all(
+        np.array_equal(other.times, first.times)
+        and (other.pixels is None, other.positions is None) == (first.pixels is None, first.positions is None)
+        for other in others
+    )
+
+
 def scene_by_scene(tracks: Sequence[Track]) -> tuple[Track, set[int]]:
     """One track of whoever exercises in each scene, and their numbers. Joined clips may be of different days."""
     whole, chosen = deepcopy(tracks[0]), set()

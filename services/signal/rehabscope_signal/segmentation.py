@@ -28,7 +28,7 @@ def segment(kinematics: Kinematics, span: Set) -> Set:
     exercise, frames = span.exercise, kinematics.frames(span.start_s, span.end_s)
     result = Set(exercise=exercise, side=span.side, start_s=span.start_s, end_s=span.end_s, recognised=span.recognised)
     result.view = view_of(kinematics, frames)
-    limbs = np.stack([kinematics.body.position(joint) for joint in LIMBS], axis=1)
+    limbs = kinematics.body.paths(LIMBS)
     present = (kinematics.body.confidence[frames] > 0).any(axis=1).sum()
     exercised = [side for side in sides_of(exercise.angles[0]) if span.side not in SIDES or side in (span.side, "")]
     # From an angle or the side, the far limb is half guessed, and its wobbles must not pass for repetitions.

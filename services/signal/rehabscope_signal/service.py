@@ -11,7 +11,7 @@ from rehabscope.motion import Kinematics, Track
 from rehabscope.v1 import Capture, MeasureOptions, Set
 from rehabscope_signal.capture import another_person, recording_problems
 from rehabscope_signal.kinematics import check_long_enough, measure
-from rehabscope_signal.patient import choose_patient, scene_by_scene
+from rehabscope_signal.patient import choose_patient, in_joined_scenes, scene_by_scene
 from rehabscope_signal.segmentation import segment
 from rehabscope_signal.skeleton import SPANS
 
@@ -29,7 +29,7 @@ class SignalService:
             raise BadRequest(f"The bone lengths must be {len(SPANS)} lengths in metres, or none.")
         check_long_enough(tracks)
         with self._libraries.limit(limits=1):
-            if options.each_scene and not options.person and tracks[1:] and tracks[0].capture.cuts_s:
+            if options.each_scene and not options.person and in_joined_scenes(tracks):
                 track, chosen = scene_by_scene(tracks)
             else:
                 chosen = {choose_patient(tracks, options.person)}
