@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rehabscope.geometry import angle_between, length, unit
+from rehabscope.geometry import angle_between, length, projected, unit
 from rehabscope.joints import SIDES
 from rehabscope.motion import Floats, Kinematics
 from rehabscope.plugin import Performance
@@ -51,7 +51,7 @@ class Clip:
 
     def angle(self, name: str) -> Floats:
         kinematics = self.kinematics
-        values = kinematics.angles.get(f"{self.side}_{name}", np.full(len(kinematics.times), np.nan)).astype(float)
+        values = kinematics.angle(f"{self.side}_{name}").astype(float)
         if name == "elbow_flexion":
             values = np.where(np.isnan(self._pictured_elbow), values, self._pictured_elbow)
         return values if name == "shoulder_plane" else lowpass(values, kinematics.rate_hz, _CUTOFF_HZ)
@@ -94,7 +94,7 @@ class Clip:
         own, shoulder = self.position(joint), self.position("shoulder")
         if self.kinematics.body.capture.depth_measured:
             return own - shoulder
-        return (own / own[:, 2:] - shoulder / shoulder[:, 2:]) * median(shoulder[:, 2])
+        return (projected(own) - projected(shoulder)) * median(shoulder[:, 2])
 
     @cached_property
     def still(self) -> bool:

@@ -11,7 +11,7 @@ from rehabscope.angles import JOINTS_OF
 from rehabscope.joints import both
 from rehabscope.motion import Floats, Mask
 from rehabscope.networks.descent import Rows, descend, seeded
-from rehabscope.networks.examples import augmentations, best_scored, by_exercise, versions
+from rehabscope.networks.examples import Augmenting, best_scored, by_exercise, versions
 from rehabscope.networks.export import export
 from rehabscope.networks.inputs import Scaler
 from rehabscope.networks.scope import Scope, seen
@@ -30,16 +30,13 @@ _SCALER_FRAMES = 32  # of each set, so that a long one weighs no more than a sho
 _HIDING = (0.2, 1.6)  # a beta distribution of the share of optional joints hidden: mostly none, a ninth on average
 
 
-class FtfHgcnTrainer:
+class FtfHgcnTrainer(Augmenting):
     options = Options
     paper = PaperProtocol(
         "windows of 100 frames, split 80/20 at random, as by the paper's baselines (it states no split of its own)",
         folds=1,
         window_s=100 / 30,
     )
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         groups = by_exercise(samples)

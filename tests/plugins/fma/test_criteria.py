@@ -185,6 +185,17 @@ def agreement(tmp_path_factory):
         import fma_scripts
         import fugl_meyer
 
+    # Each visit has the unaffected arm's clips again, so a clip is tracked once for each way that it is asked for.
+    pose, tracks = fugl_meyer.suite.pose, {}
+    track = pose.track
+
+    def track_once(path, options, *progress):
+        if (key := (path, options.SerializeToString(deterministic=True))) not in tracks:
+            tracks[key] = track(path, options, *progress)
+        return tracks[key]
+
+    pose.track = track_once
+
     clips = [
         list(fma_scripts.filmed(person, tmp_path, own))
         for person, own in (

@@ -106,7 +106,7 @@ def _series(kinematics: Kinematics, scene: slice, at: Mapping[str, Floats], side
         "foot": at[f"{side}_ankle"][:, 0] / size,
     }
     for name in HAND_ANGLES:
-        values = kinematics.angles.get(f"{side}_{name}", np.full(len(kinematics.times), np.nan))
+        values = kinematics.angle(f"{side}_{name}")
         series[name] = lowpass(values[scene].astype(float), kinematics.rate_hz, 5)
     return series
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,10 +17,18 @@ from rehabscope_classifiers.ours.signals import signals
 _QUANTILES = (0.03, 0.25, 0.5, 0.75, 0.97)
 _FURTHEST = 0.85  # the frames beyond this share are those furthest from the first posture
 _MOST_DEVIATIONS = 5
+_KNOWN = WeakKeyDictionary[Kinematics, dict[range, Floats]]()  # every fold of an evaluation asks again
 
 
 def statistics(kinematics: Kinematics, frames: slice) -> Floats:
     """Of each signal: its quantiles, range and speeds, and how it has changed where the body is furthest from rest."""
+    known, span = _KNOWN.setdefault(kinematics, {}), range(len(kinematics.times))[frames]
+    if span not in known:
+        known[span] = _statistics(kinematics, frames)
+    return known[span]
+
+
+def _statistics(kinematics: Kinematics, frames: slice) -> Floats:
     series = np.array(list(signals(kinematics, frames).values())).T
     filled, unseen = bridged(series), np.isnan(series).all(axis=0)
     levels, speeds = np.quantile(filled, _QUANTILES, axis=0), np.abs(np.diff(filled, axis=0)) * kinematics.rate_hz

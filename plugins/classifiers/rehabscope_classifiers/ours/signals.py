@@ -1,5 +1,7 @@
 """The body's posture in each frame, free of its size, its place in the room and the side that leads."""
 
+from functools import cache
+
 import numpy as np
 
 from rehabscope.geometry import angle_between, length, unit
@@ -32,12 +34,14 @@ def signals(kinematics: Kinematics, frames: slice) -> dict[str, Floats]:
     """Directions of the bones, angles, and places in trunk lengths. "lead" is the side that moves more."""
     at = facing(kinematics, frames)
 
+    @cache
     def bone(side: str, name: str) -> Floats:
         return unit(at[f"{side}_{_BONES[name][1]}"] - at[f"{side}_{_BONES[name][0]}"])
 
     lead, other = sorted(SIDES, key=lambda side: -sum(np.nansum(_reach(bone(side, name))) for name in _BONES))
     mirror = np.array([1 if lead == "left" else -1, 1, 1])
 
+    @cache
     def centre(part: str) -> Floats:
         return middle(np.stack([at[f"{side}_{part}"] for side in SIDES]))
 

@@ -10,7 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 
 from rehabscope.motion import Floats
-from rehabscope.networks.examples import augmentations, check_options, versions
+from rehabscope.networks.examples import Augmenting, check_options, versions
 from rehabscope.networks.inputs import Scaler, frames_of
 from rehabscope.networks.stored import write_fitted
 from rehabscope.training import Run, Sample
@@ -31,12 +31,9 @@ class Options:
         check_options(self, shares=("shrinkage",))
 
 
-class OurTrainer:
+class OurTrainer(Augmenting):
     options = Options
     paper = PAPER
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         sets = [(sample.category, each) for sample in samples for each in versions(sample, options.augment)]

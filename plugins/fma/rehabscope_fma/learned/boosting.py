@@ -9,7 +9,7 @@ import numpy as np
 import xgboost
 
 from rehabscope.motion import Floats
-from rehabscope.networks.examples import augmentations, check_options
+from rehabscope.networks.examples import Augmenting, check_options
 from rehabscope.networks.stored import write_fitted
 from rehabscope.training import PaperProtocol, Run, Sample
 from rehabscope_fma.learned.examples import PAPER, Examples, examples_of
@@ -30,12 +30,9 @@ class Options:
         check_options(self, shares=())
 
 
-class BoostingTrainer:
+class BoostingTrainer(Augmenting):
     options = Options
     paper: PaperProtocol | None = PAPER
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         items = {}

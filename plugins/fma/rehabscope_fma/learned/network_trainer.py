@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from rehabscope.networks.descent import Rows, descend, seeded
-from rehabscope.networks.examples import augmentations, check_options
+from rehabscope.networks.examples import Augmenting, check_options
 from rehabscope.networks.export import export
 from rehabscope.networks.stored import write_fitted
 from rehabscope.services import OnProgress, share_of
@@ -31,13 +31,10 @@ class Options:
 
 
 @dataclass(frozen=True)
-class NetworkTrainer:
+class NetworkTrainer(Augmenting):
     kind: str
     options = Options
     paper = PAPER
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         items = dict(examples_of(samples, options.augment, run))

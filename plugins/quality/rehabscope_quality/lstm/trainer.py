@@ -10,7 +10,7 @@ import torch
 from rehabscope.errors import NothingToMeasure
 from rehabscope.joints import LIMBS
 from rehabscope.networks.descent import Rows, descend, seeded
-from rehabscope.networks.examples import augmentations, by_exercise, check_options, versions
+from rehabscope.networks.examples import Augmenting, by_exercise, check_options, versions
 from rehabscope.networks.export import export
 from rehabscope.networks.inputs import Scaler
 from rehabscope.networks.scope import Scope, usually_seen
@@ -41,15 +41,12 @@ class Options:
         check_options(self, shares=("dropout", "held_back"))
 
 
-class LstmTrainer:
+class LstmTrainer(Augmenting):
     options = Options
     paper = PaperProtocol(
         "five folds over each exercise's recordings, which hold people out only if each has one, as in KIMORE",
         folds=5,
     )
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         groups = by_exercise(samples)

@@ -11,7 +11,7 @@ from sklearn.linear_model import QuantileRegressor
 from rehabscope.errors import NothingToMeasure
 from rehabscope.joints import both
 from rehabscope.motion import Floats
-from rehabscope.networks.examples import augmentations, best_scored, by_exercise, versions
+from rehabscope.networks.examples import Augmenting, best_scored, by_exercise, versions
 from rehabscope.networks.scope import Scope
 from rehabscope.training import Run, Sample
 from rehabscope.v1 import Progress
@@ -34,12 +34,9 @@ class Options:
     augment: str = "camera:1,camera:2,camera:3"  # a video has no such copies, and needs none
 
 
-class RubricTrainer:
+class RubricTrainer(Augmenting):
     options = Options
     paper = None
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         random = np.random.default_rng(run.seed)
