@@ -54,6 +54,7 @@ def test_the_bundle_is_valid_and_uses_published_codes(client, submit, fetch, fau
         "%",
         "s",
         "{score}",
+        "{times_the_limit}",
     }
     codings = [
         coding for own in (report, *observations) for coding in own["code"]["coding"] if coding["system"] == CODES
