@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 
 from rehabscope.errors import BadRequest
+from rehabscope.motion import Visit
 from rehabscope.plugin import Plugins, installed_entries, is_built_in
-from rehabscope_lab.conformance import check
+from rehabscope.v1 import Assessment, Finding, ModelInfo
+from rehabscope_lab.conformance import check, validity
 
 FAULTY = Path(__file__).with_name("faulty.py")
 EXPECTED = runpy.run_path(str(FAULTY))["EXPECTED"]
@@ -91,3 +93,16 @@ def test_an_import_that_hangs_is_a_fault(tmp_path, monkeypatch):
 def test_an_unknown_name_is_answered_with_those_installed():
     with pytest.raises(BadRequest, match=r"No plugin named 'acme'.*anomaly"):
         check("acme")
+
+
+@pytest.mark.parametrize(
+    ("render", "words"), [(lambda _: "<html>", "does not show"), (lambda _: 1 / 0, "cannot be made")]
+)
+def test_a_report_that_loses_a_finding_is_a_fault(monkeypatch, render, words):
+    """No valid finding is known to do that to the real report."""
+    monkeypatch.setattr(validity, "render", render)
+    finding = Finding(code="acme.x", abstention={"reason": "unseen"}, evidence="It was not seen.")
+
+    (fault,) = validity.delivery_faults([finding], Visit(Assessment(), ()), ModelInfo(name="acme.x"))
+
+    assert words in fault
