@@ -11,7 +11,7 @@ from rehabscope.plugin import Performance
 from rehabscope.v1 import Abstention, Finding, ModelInfo, Needs
 from rehabscope_anomaly.sides.comparison import compare_sides
 from rehabscope_anomaly.summary import findings_of
-from rehabscope_anomaly.verdicts import Judgement, Unjudged, merged
+from rehabscope_anomaly.verdicts import Judgement, Unjudged, informative, merged
 
 if TYPE_CHECKING:
     from rehabscope_anomaly.reference.judging import Detector
@@ -105,13 +105,16 @@ class Abnormality:
         compared, known = compare_sides(performances), {name for r in self.references for name in r.card.exercises}
         held = {verdict.performance for verdict in judgement.verdicts}  # the reference has said what it could not see
         compared.unjudged = [u for u in compared.unjudged if u.performance not in held or u.joint]
-        verdicts = merged(judgement.verdicts, compared.verdicts)
+        verdicts = merged(judgement.verdicts, informative(compared.verdicts, judgement.verdicts))
+        withheld = {v.place: v.if_normal for v in verdicts if v.if_normal and v.label == "normal"}
         judged = {(v.performance, v.side, part) for v in verdicts for part in (v.joint, "")}
         unjudged = {(u.performance, u.side, u.joint): u for u in (*judgement.unjudged, *compared.unjudged)}
         whole_sets_first = sorted(unjudged.items(), key=lambda item: bool(item[1].side))
         judgement.unjudged = [each for place, each in whole_sets_first if place not in judged]
+        judgement.unjudged += withheld.values()
         judgement.unjudged += [_no_reference(p) for p in performances if p.set.exercise.id not in known]
-        judgement.verdicts, judgement.exhibits = verdicts, compared.exhibits
+        judgement.verdicts = [v for v in verdicts if not (v.if_normal and v.label == "normal")]
+        judgement.exhibits = compared.exhibits
         return findings_of(judgement, performances, affected_side, by_rate=False)
 
 

@@ -10,7 +10,7 @@ from rehabscope.joints import SIDES, opposite
 from rehabscope.plugin import Performance, about
 from rehabscope.v1 import Better, BodyMap, Exercise, Exhibit, Finding, Interval, Mark, Table
 from rehabscope_anomaly.sides.pairing import limb_of
-from rehabscope_anomaly.verdicts import Judgement, Unjudged, Verdict
+from rehabscope_anomaly.verdicts import RANGE_NOT_JUDGED, Judgement, Unjudged, Verdict
 
 _MARKS = {"normal": Mark.MARK_NORMAL, "borderline": Mark.MARK_BORDERLINE, "abnormal": Mark.MARK_ABNORMAL}
 _PLAINLY_WORSE = 1.5  # times the other side's greatest severity, where both have an abnormal joint
@@ -29,6 +29,8 @@ def findings_of(
     """`by_rate` names the side as the paper does: the arm with the higher rate, by however little."""
     verdicts, unjudged = judgement.verdicts, list(judgement.unjudged)
     side = _affected_side(verdicts, declared, by_rate) or _no_side(verdicts, unjudged, performances)
+    if short := [each for each in unjudged if each.abstention.reason == RANGE_NOT_JUDGED]:
+        side.evidence = " ".join([side.evidence, *dict.fromkeys(u.why for u in short), short[0].abstention.advice])
     if verdicts:
         side.exhibits.extend([_body_map(verdicts, unjudged), *judgement.exhibits])
     yield side

@@ -1,13 +1,15 @@
 """What is concluded about one joint, whichever method concluded it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from rehabscope.joints import opposite
 from rehabscope.plugin import Performance, about
 from rehabscope.v1 import Abstention, Better, Curve, Exhibit, Finding
 
 CODE = "joint_abnormality"
+RANGE_NOT_JUDGED = "range_not_judged"
 LABELS = ("normal", "borderline", "abnormal")
 _BORDERLINE = 0.75  # of the limit
 
@@ -43,6 +45,13 @@ class Verdict:
     reassurance: str  # the evidence when no sign counts
     caveat: str = ""
     alone: bool = True  # False where the other hand may have helped
+    if_normal: "Unjudged | None" = (
+        None  # stands in its place where finding no fault does not show the joint to be sound
+    )
+
+    @property
+    def place(self) -> tuple[Performance, str, str]:
+        return self.performance, self.side, self.joint
 
     @property
     def faults(self) -> list[Sign]:
@@ -75,7 +84,7 @@ class Verdict:
             math.floor(100 * self.severity) / 100,
             Better.BETTER_LOWER,
         )
-        finding.unit = "{× the limit}"
+        finding.unit = "{times_the_limit}"
         return about(finding, self.performance)
 
 
@@ -106,12 +115,19 @@ class Judgement:
 
 def merged(first: Iterable[Verdict], second: Iterable[Verdict]) -> list[Verdict]:
     """The first method's verdicts, with the second's signs in each phase of their joint, and the second's others."""
-    first, others = list(first), {(v.performance, v.side, v.joint): v for v in second}
-    joined = [
-        replace(own, signs=own.signs + other.signs)
-        if (other := others.get((own.performance, own.side, own.joint)))
-        else own
-        for own in first
-    ]
-    covered = {(own.performance, own.side, own.joint) for own in first}
+    first, others = list(first), {v.place: v for v in second}
+    joined = [replace(own, signs=own.signs + other.signs) if (other := others.get(own.place)) else own for own in first]
+    covered = {own.place for own in first}
     return joined + [verdict for place, verdict in others.items() if place not in covered]
+
+
+def informative(compared: Sequence[Verdict], referenced: Sequence[Verdict]) -> list[Verdict]:
+    """The side comparison's verdicts, less those that rest only on being like a joint that is not itself sound."""
+
+    def opposite_of(verdict: Verdict) -> tuple[Performance, str, str]:
+        return verdict.performance, opposite(verdict.side), verdict.joint
+
+    doubted = {v.place for v in referenced if v.label == "abnormal" or v.if_normal}
+    doubted -= {v.place for v in compared if v.label != "normal"}
+    covered = {v.place for v in referenced}
+    return [v for v in compared if v.label != "normal" or v.place in covered or opposite_of(v) not in doubted]

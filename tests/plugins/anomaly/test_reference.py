@@ -1,5 +1,6 @@
 """The shipped default, on real and simulated recordings."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from rehabscope import formats
 from rehabscope.cards import proven
 from rehabscope.testkit import Camera, Impairment, simulate, weakened
-from rehabscope.v1 import KeypointHints
+from rehabscope.v1 import KeypointHints, Mark
 from rehabscope_anomaly import rehabscope_models
 
 CLIPS = {
@@ -41,6 +42,16 @@ class Said:
         return [f for f in self.findings if f.code == code]
 
 
+@pytest.fixture
+def both_limited(perform):
+    def performance(share, camera):
+        motion = simulate("shoulder_abduction", repetitions=3, rate_hz=15)
+        positions = weakened(weakened(motion.track(), "left", share), "right", share).positions
+        return perform([replace(motion, positions=positions).track(camera)], "shoulder_abduction", "both")
+
+    return performance
+
+
 def test_only_the_calibrated_model_is_a_default_and_its_card_shows_why():
     card = MODELS["abnormality"].references[0].card
     figures = card.metrics["views"]["recorded"]["mean"]
@@ -64,8 +75,42 @@ def test_no_joint_of_a_healthy_person_on_video_is_abnormal(tracked, perform, cli
 def test_raise_to_shoulder_height_is_no_failed_abduction(tracked, perform):
     said = Said(perform(tracked("lateral_raise_front"), "shoulder_abduction", "both"))
 
-    assert [f.label for f in said.verdicts] == ["normal"] * 12
-    assert "judged as a raise to that height" in said.verdicts[0].evidence
+    assert [f.label for f in said.verdicts] == ["normal"] * 8
+    assert (said.side.label, said.reasons) == ("none", {"range_not_judged"})
+
+
+@pytest.mark.parametrize("camera", [None, Camera(), Camera(40)])
+@pytest.mark.parametrize(("share", "top"), [(0.48, 77), (0.57, 90), (0.7, 108)])
+def test_shoulders_that_both_stop_near_shoulder_height_are_not_called_normal(both_limited, camera, share, top):
+    said = Said(both_limited(share, camera))
+
+    heights = re.search(r"not judged: the arms rose to (\d+)° on the left and (\d+)° on the right", said.side.evidence)
+    assert list(map(int, heights.groups())) == pytest.approx([top, top], abs=6)
+    assert "as high as they will go" in said.side.evidence
+    assert not [f for f in said.verdicts if f.joint == "shoulder" or f.label == "abnormal"]
+    marks = {joint.name: joint.mark for joint in said.side.exhibits[0].body_map.joints}
+    assert marks["left_shoulder"] == marks["right_shoulder"] == Mark.MARK_UNSPECIFIED
+
+
+@pytest.mark.parametrize("camera", [None, Camera()])
+def test_shoulders_that_both_stop_clearly_below_shoulder_height_are_abnormal(both_limited, camera):
+    assert Said(both_limited(0.35, camera)).joints("abnormal") >= {"left_shoulder", "right_shoulder"}
+
+
+def test_far_shoulder_is_not_cleared_for_being_like_an_abnormal_one(both_limited):
+    said = Said(both_limited(0.35, Camera(40)))
+
+    assert "left_shoulder" in said.joints("abnormal")
+    assert not [f for f in said.verdicts if f.side == "right"]
+    assert said.side.abstention.reason == "side_not_measured"
+
+
+def test_each_figure_of_a_bent_elbow_says_what_it_is(simulated):
+    said = Said(simulated("shoulder_abduction", elbow_bend_deg=80))
+
+    evidence = next(f.evidence for f in said.verdicts if (f.side, f.joint) == ("right", "elbow"))
+    assert "bent to 85° at its greatest" in evidence
+    assert re.search(r"a median bend of 4\d° over the raising phase", evidence)
 
 
 def test_one_arm_that_stops_at_shoulder_height_brings_a_question_unless_the_other_goes_higher(simulated):
@@ -199,3 +244,14 @@ def test_weakening_scales_the_angles():
     assert weakened(motion.track(), "left", 0.5).position("left_elbow") == pytest.approx(
         half.position("left_elbow"), abs=0.002
     )
+
+
+@pytest.mark.parametrize(("bearing", "view"), [(0, "front"), (40, "oblique")])
+def test_healthy_world_landmarks_without_a_picture_get_their_view_and_no_flag(perform, bearing, view):
+    track = simulate("shoulder_abduction", repetitions=3, rate_hz=15).track(Camera(bearing))
+    noisy = track.positions + np.random.default_rng(0).normal(0, 0.005, track.positions.shape)
+
+    performance = perform([replace(track, pixels=None, positions=noisy)], "shoulder_abduction", "both")
+
+    assert performance.set.view == view
+    assert {f.label for f in Said(performance).verdicts} == {"normal"}

@@ -10,25 +10,20 @@ import numpy as np
 from rehabscope.angles import joint_of
 from rehabscope.geometry import length
 from rehabscope.joints import SIDES
-from rehabscope.motion import Floats
 from rehabscope.networks.stored import read_fitted
 from rehabscope.series import middle
 from rehabscope.v1 import Abstention, Exercise
 from rehabscope_anomaly.healthy.measures import MEASURE_WORDS, Traces
 from rehabscope_anomaly.healthy.norms import Norms
+from rehabscope_anomaly.healthy.reach import Reach, intended_reach
 from rehabscope_anomaly.reference.band import Band
 from rehabscope_anomaly.reference.limbs import Limb, key_of
 from rehabscope_anomaly.verdicts import Sign, Unjudged, Verdict
 
-_SHOULDER_HEIGHT_DEG, _OVERHEAD_DEG = (70, 115), 130
 _OTHER_POSTURE = 0.6  # of the upper arm's length: an elbow held this far from the healthy people's is a variant
-_FREE_SHOULDER = (
-    2  # times the limit, for the hand's path in a curl: healthy people lift the elbow or rest it on a chair
-)
+_FREE_SHOULDER = 2  # times the limit, for the hand's path in a curl: people lift the elbow or rest it on a chair
 _OTHER_VIEW = 1.25  # times the limits, from a view in which they were not calibrated
 _BEARS_OUT = 3  # an angle's shortfall counts for at most this many times the hand's
-_BY_DESIGN = "Both arms stop at about shoulder height or below, so it was judged as a raise to that height."
-_PERHAPS_BY_DESIGN = "If the raise was meant to stop at shoulder height, its range is no fault."
 
 
 @dataclass(frozen=True)
@@ -52,15 +47,18 @@ class HealthyDetector:
 
     def verdicts(self, limb: Limb, others: Sequence[Limb]) -> Iterator[Verdict | Unjudged]:
         key, traces, exercise = self._key(limb), Traces.of(limb), limb.performance.set.exercise
-        reach, caveat = _intended_reach(self.groups[key].norms, traces, others)
-        signs = _signs(self.groups[key], traces, reach, caveat == _PERHAPS_BY_DESIGN, limb.setup in key.split())
+        reach = intended_reach(self.groups[key].norms, traces, others)
+        signs = _signs(self.groups[key], traces, reach, limb.setup in key.split())
         helped = "The hands were together, so one arm may have lifted the other." * limb.together
         for joint in [*_joints(exercise), *["wrist"] * bool(traces.paths)]:
-            remark = f"{caveat * (joint != 'elbow')} {helped}".strip()
+            remark = f"{reach.caveat * (joint != 'elbow')} {helped}".strip()
+            if_normal = reach.unjudged if joint == "shoulder" else None
             for phase, name in enumerate(exercise.phases):
                 if found := tuple(signs[joint, phase]):
                     reassurance = f"Within the healthy limits: it {max(found, key=lambda s: 'range' in s.cause).words}."
-                    yield Verdict(limb.performance, limb.side, joint, name, found, reassurance, remark, not helped)
+                    yield Verdict(
+                        limb.performance, limb.side, joint, name, found, reassurance, remark, not helped, if_normal
+                    )
             if not (signs[joint, 0] or signs[joint, 1]):
                 why = "It was hidden or too uncertain for much of each repetition."
                 abstention = Abstention(reason="joints_not_seen", advice=exercise.filming)
@@ -87,13 +85,13 @@ def _joints(exercise: Exercise) -> list[str]:
     return list(dict.fromkeys(map(joint_of, (*exercise.angles, *exercise.held_angles))))
 
 
-def _signs(
-    group: Group, traces: Traces, reach: float, excusable: bool, seen_alike: bool
-) -> dict[tuple[str, int], list[Sign]]:
-    """By joint and phase. `excusable` is a short range that may have been meant."""
+def _signs(group: Group, traces: Traces, reach: Reach, seen_alike: bool) -> dict[tuple[str, int], list[Sign]]:
+    """By joint and phase."""
     limb, values, signs = traces.limb, group.norms.measures(traces), defaultdict(list)
     slack = 1 if seen_alike else _OTHER_VIEW
-    severities = {name: z / (slack * group.limits[name]) for name, z in group.norms.deviations(traces, reach).items()}
+    severities = {
+        name: z / (slack * group.limits[name]) for name, z in group.norms.deviations(traces, reach.share).items()
+    }
     free_shoulder = "shoulder" not in _joints(limb.performance.set.exercise)
     if not seen_alike or (free_shoulder and _other_posture(group.norms, traces)):
         severities = {name: own for name, own in severities.items() if not name.startswith("path")}
@@ -108,25 +106,11 @@ def _signs(
         elif kind == "path" and free_shoulder:
             own = own / _FREE_SHOULDER
         for phase in np.flatnonzero(np.isfinite(own)).tolist():
-            words = _words(kind, joint, values[name][phase], group.norms.expected(name, reach)[phase], limb.still)
-            signs[joint, phase].append(Sign(cause, float(own[phase]), words, excusable and cause == "too little range"))
+            healthy = group.norms.expected(name, reach.share)[phase]
+            words = _words(kind, joint, values[name][phase], healthy, limb, phase)
+            excusable = reach.excusable and cause == "too little range"
+            signs[joint, phase].append(Sign(cause, float(own[phase]), words, excusable))
     return signs
-
-
-def _intended_reach(norms: Norms, traces: Traces, others: Sequence[Limb]) -> tuple[float, str]:
-    """A raise to shoulder height is an exercise in its own right, and looks just like a full one that fell short."""
-    end, whole = (norms.centres.get(f"{kind} shoulder_elevation", [0])[0] for kind in ("end", "range"))
-    if traces.limb.performance.set.exercise.angles != ["shoulder_elevation"] or -end < _OVERHEAD_DEG:
-        return 1, ""
-    tops = [_top(each) for each in (traces, *map(Traces.of, others))]
-    best = float(np.fmax.reduce(tops))
-    if not _SHOULDER_HEIGHT_DEG[0] <= best <= _SHOULDER_HEIGHT_DEG[1]:
-        return 1, ""
-    return (1 - (best + end) / whole, _BY_DESIGN) if np.isfinite(tops[1:]).any() else (1, _PERHAPS_BY_DESIGN)
-
-
-def _top(traces: Traces) -> Floats:
-    return middle(np.concatenate(traces.angles["shoulder_elevation"]).max(axis=1))
 
 
 def _other_posture(norms: Norms, traces: Traces) -> bool:
@@ -137,16 +121,18 @@ def _other_posture(norms: Norms, traces: Traces) -> bool:
     return bool(length(at_rest - norms.paths["elbow"][0][0]) > _OTHER_POSTURE)
 
 
-def _words(kind: str, joint: str, value: float, healthy: float, still: bool) -> str:
-    if still and MEASURE_WORDS[kind] == "too little range":
+def _words(kind: str, joint: str, value: float, healthy: float, limb: Limb, phase: int) -> str:
+    """Each says what its figure is, since the report's tables give the extremes of whole repetitions."""
+    if limb.still and MEASURE_WORDS[kind] == "too little range":
         return "hardly moved"
     value, healthy = abs(value), abs(healthy)
+    during = f"the {limb.performance.set.exercise.phases[phase]} phase"
     return {
-        "range": f"moved through {value:.0f}°, against {healthy:.0f}° in health",
-        "end": f"stopped at {value:.0f}°, against {healthy:.0f}° in health",
-        "held": f"was bent by {value:.0f}°, against {healthy:.0f}° in health",
+        "range": f"moved through {value:.0f}° in {during}, against {healthy:.0f}° in health",
+        "end": f"stopped at {value:.0f}° in {during}, against {healthy:.0f}° in health",
+        "held": f"had a median bend of {value:.0f}° over {during}, against {healthy:.0f}° in health",
         "travel": f"covered {value / max(healthy, 0.01):.0%} of the healthy distance",
-        "path": f"{'led the elbow' if joint == 'shoulder' else 'strayed'} off the healthy path, by {value:.0%} of "
-        f"the {'upper ' * (joint == 'shoulder')}arm's length",
+        "path": f"{'led the elbow' if joint == 'shoulder' else 'strayed'} off the healthy path, on average by "
+        f"{value:.0%} of the {'upper ' * (joint == 'shoulder')}arm's length",
         "timing": "moved with an uneven rhythm" if value > 2 * healthy else "moved with an even rhythm",
     }[kind]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from rehabscope.angles import sided
-from rehabscope.geometry import across, length, unit
+from rehabscope.geometry import across, length, projected, unit
 from rehabscope.joints import both
 from rehabscope.motion import Floats
 from rehabscope.series import lowpass, median
@@ -68,6 +68,6 @@ def _arm(limb: Limb) -> dict[str, Floats]:
         return {name: np.einsum("fij,fj->fi", axes, each) for name, each in zip(("elbow", "wrist"), arm, strict=True)}
 
     def pictured(joint: Floats, size: float) -> Floats:
-        return (joint / joint[:, 2:] - shoulder / shoulder[:, 2:]) * median(shoulder[:, 2]) * [sign, -1, 0] / size
+        return (projected(joint) - projected(shoulder)) * median(shoulder[:, 2]) * [sign, -1, 0] / size
 
     return {"elbow": pictured(elbow, upper), "wrist": pictured(wrist, upper + fore)}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rehabscope.networks.examples import augmentations, check_options
+from rehabscope.networks.examples import Augmenting, check_options
 from rehabscope.networks.stored import write_fitted
 from rehabscope.training import Run, Sample
 from rehabscope_anomaly.healthy.detector import Group
@@ -30,12 +30,9 @@ class Options:
         check_options(self, shares=("beyond",))
 
 
-class HealthyTrainer:
+class HealthyTrainer(Augmenting):
     options = Options
     paper = None
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         groups = healthy_groups(samples, options.augment, run)

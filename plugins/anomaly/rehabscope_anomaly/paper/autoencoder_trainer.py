@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from rehabscope.networks.descent import Rows, descend, seeded
-from rehabscope.networks.examples import augmentations, check_options
+from rehabscope.networks.examples import Augmenting, check_options
 from rehabscope.networks.export import export
 from rehabscope.networks.inputs import Scaler
 from rehabscope.networks.runtime import load_network
@@ -38,12 +38,9 @@ class Options:
             raise ValueError("units must be sizes above 0, such as 256,128,64")
 
 
-class AutoencoderTrainer:
+class AutoencoderTrainer(Augmenting):
     options = Options
     paper = None  # its own split is by person
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         people = split(samples, options.augment, run)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rehabscope.networks.examples import augmentations
+from rehabscope.networks.examples import Augmenting
 from rehabscope.networks.stored import write_fitted
 from rehabscope.training import Run, Sample
 from rehabscope_anomaly.paper.correlation import mean_curves, mismatch
@@ -20,12 +20,9 @@ class Options:
     augment: str = "camera:1"  # so that a depth sensor's reference serves for video too
 
 
-class CorrelationTrainer:
+class CorrelationTrainer(Augmenting):
     options = Options
     paper = None  # its own split is by person
-
-    def augmentations(self, options: Options) -> Sequence[str]:
-        return augmentations(options.augment)
 
     def fit(self, samples: Sequence[Sample], options: Options, run: Run, folder: Path) -> None:
         people = split(samples, options.augment, run)

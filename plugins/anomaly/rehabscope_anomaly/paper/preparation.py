@@ -4,7 +4,7 @@ import numpy as np
 from scipy.signal import butter, sosfiltfilt
 
 from rehabscope.angles import joint_of
-from rehabscope.geometry import angle_between, length
+from rehabscope.geometry import angle_between, length, projected
 from rehabscope.joints import opposite
 from rehabscope.motion import Floats
 from rehabscope.series import bridged, median
@@ -36,8 +36,8 @@ def sequences(limb: Limb) -> list[list[Floats]]:
     """For each phase, each repetition as (frames, joints, 3). Lengths are in shoulder widths, and x is outwards."""
     kinematics = limb.performance.kinematics
     names = [f"{opposite(limb.side)}_shoulder", *(f"{limb.side}_{joint}" for joint in JOINTS)]
-    points = np.stack([kinematics.body.position(name) for name in names], axis=1)
-    points = points[..., :2] if limb.setup == "depth" else points[..., :2] / points[..., 2:]
+    points = kinematics.body.paths(names)
+    points = (points if limb.setup == "depth" else projected(points))[..., :2]
     seen = np.asarray(np.isfinite(points).all(axis=(1, 2)))
     if not seen.any():
         return [[], []]

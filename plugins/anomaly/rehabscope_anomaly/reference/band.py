@@ -41,8 +41,7 @@ def stretched(values: Floats, frames: slice, steps: int = STEPS) -> Floats:
 
 
 def angle_of(limb: Limb, angle: str) -> Floats:
-    kinematics = limb.performance.kinematics
-    return kinematics.angles.get(sided(angle, limb.side), np.full(len(kinematics.times), np.nan))
+    return limb.performance.kinematics.angle(sided(angle, limb.side))
 
 
 def curve_of(limb: Limb, band: Band) -> tuple[str, Curve]:

@@ -48,7 +48,8 @@ def _words(difference: Difference, side: str) -> str:
     own, other = (_figure(difference, difference.of(each)) for each in (side, opposite(side)))
     doubt = difference.doubtful and difference.label != "normal" and side == difference.worse_side
     though = ", though the hands' paths were alike, so this may be an error of tracking" if doubt else ""
-    return f"{verb} {own}, against {other} on the {opposite(side)}{though}"
+    extreme = " at its greatest" * (difference.kind == "held")
+    return f"{verb} {own}{extreme}, against {other} on the {opposite(side)}{though}"
 
 
 def _figure(difference: Difference, value: float) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rehabscope.angles import sided
 from rehabscope.exercises import typical, whole_repetitions
-from rehabscope.geometry import length
+from rehabscope.geometry import length, projected
 from rehabscope.joints import SIDES, opposite
 from rehabscope.series import median, quantile
 from rehabscope.v1 import Measure
@@ -137,7 +137,7 @@ def _hand_path(pair: Pair, side: str) -> tuple[float, float]:
     """Across the picture: how far the wrist travels, and its least distance from the shoulder. NaN for a still arm."""
     kinematics = pair.of(side).kinematics
     wrist, shoulder = (kinematics.body.position(f"{side}_{part}") for part in ("wrist", "shoulder"))
-    arm = (wrist[:, :2] / wrist[:, 2:] - shoulder[:, :2] / shoulder[:, 2:]) * median(shoulder[:, 2])  # without the fit
+    arm = (projected(wrist) - projected(shoulder))[:, :2] * median(shoulder[:, 2])  # without the fit
     paths = [arm[kinematics.frames(r.start_s, r.end_s)] for r in whole_repetitions(pair.of(side).set, side)]
     travels = [length(np.fmax.reduce(path) - np.fmin.reduce(path)) for path in paths]
     return median(np.array(travels)), median(np.array([np.fmin.reduce(length(path)) for path in paths]))
