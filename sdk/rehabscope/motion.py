@@ -73,6 +73,17 @@ class Track:
         """Several joints' paths, (frames, joints, 3)."""
         return np.stack([self.position(joint) for joint in joints], axis=1)
 
+    def during(self, frames: slice) -> Self:
+        arrays = {name: getattr(self, name) for name in ("times", "confidence", "pixels", "positions")}
+        return replace(self, **{name: values[frames] for name, values in arrays.items() if values is not None})
+
+    @property
+    def points(self) -> Floats:
+        """What the source saw at first hand: pixels for a camera, and positions for a sensor or without a picture."""
+        points = self.positions if self.capture.depth_measured or self.pixels is None else self.pixels
+        assert points is not None
+        return points
+
     def mirrored(self) -> Self:
         """The track as a mirror would show it. The stills stay as they were filmed."""
         return replace(

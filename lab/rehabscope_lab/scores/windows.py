@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from rehabscope.motion import Floats
 from rehabscope.plugin import Performance
 from rehabscope.services import Signal
 from rehabscope.v1 import Recording, Set
@@ -17,23 +16,14 @@ def spans(performance: Performance, window_s: float) -> list[tuple[float, float]
 
 def cut(performance: Performance, span: tuple[float, float], signal: Signal) -> Performance | None:
     """The frames from the span's start to just before its end, as a recording of their own. None without two."""
-    whole, body = performance.kinematics, performance.kinematics.body
+    whole = performance.kinematics
     frames = whole.frames(span[0], span[1] - 0.5 / whole.rate_hz)
     if len(whole.times[frames]) < 2:
         return None
 
-    def part(values: Floats | None) -> Floats | None:
-        return None if values is None else values[frames]
-
     kinematics = replace(
         whole,
-        body=replace(
-            body,
-            times=body.times[frames],
-            confidence=body.confidence[frames],
-            pixels=part(body.pixels),
-            positions=part(body.positions),
-        ),
+        body=whole.body.during(frames),
         angles={name: values[frames] for name, values in whole.angles.items()},
         uncertainty={name: values[frames] for name, values in whole.uncertainty.items()},
         camera_bearing=whole.camera_bearing[frames],

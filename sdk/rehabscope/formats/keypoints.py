@@ -48,8 +48,9 @@ def _read_table(path: Path, hints: KeypointHints) -> list[Track]:
         words = cells[0].split() if not any(cells[1:]) else cells  # numbers may be separated by spaces alone
         if sum(to_number(word) is not None for word in words) >= _LEAST_NUMBERS:
             return sensor_table.read(chain([(line, cells)], lines), hints)
+    where = "first sheet" if path.suffix.lower() == ".xlsx" else "table"
     raise UnreadableInput(
-        "The table holds no keypoints of a known kind. Give a table from rehabscope, MediaPipe or Kinect v2."
+        f"The {where} holds no keypoints of a known kind. Give a table from rehabscope, MediaPipe or Kinect v2."
     )
 
 

@@ -41,17 +41,10 @@ def scenes(track: Track) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def points_of(track: Track) -> Floats:
-    """What the source saw at first hand: pixels for a camera, positions for a sensor."""
-    points = track.positions if track.capture.depth_measured or track.pixels is None else track.pixels
-    assert points is not None
-    return points
-
-
 def trunk_length(track: Track) -> float:
-    """In the units of `points_of`. Where the trunk is not seen, from the shoulders' width or a palm."""
+    """In the units of `Track.points`. Where the trunk is not seen, from the shoulders' width or a palm."""
     for start, end, share in (("shoulder", "hip", 1), ("shoulder", "elbow", 1.8), ("hand_base", "middle_1", 5)):
-        points = points_of(track.select([f"{side}_{part}" for part in (start, end) for side in ("left", "right")]))
+        points = track.select([f"{side}_{part}" for part in (start, end) for side in ("left", "right")]).points
         if (size := median(length(points[:, :2] - points[:, 2:]))) > 0:
             return share * size
     return np.nan
@@ -64,7 +57,7 @@ def _batches(track: Track) -> list[slice]:
 
 
 def _outliers(track: Track) -> Mask:
-    points = points_of(track)
+    points = track.points
     # The allowance grows between sparse frames, where real movement turns within a window.
     allowed = _OUTLIER * trunk_length(track) * max(median(np.diff(track.times)) * 10, 1)
     stray = np.zeros(points.shape[:2], bool)
@@ -103,7 +96,7 @@ def _evenly_timed(track: Track, stray: Mask) -> Track:
                 result[near, joint, axis] = np.interp(even[near], at, values[known, joint, axis])
         return result
 
-    found = np.isfinite(points_of(track)[..., :1])
+    found = np.isfinite(track.points[..., :1])
     return replace(
         track,
         times=even,

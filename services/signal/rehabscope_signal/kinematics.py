@@ -12,7 +12,7 @@ from rehabscope.joints import LIMBS, SIDES, hand
 from rehabscope.motion import Floats, Kinematics, Track
 from rehabscope.series import median
 from rehabscope_signal.body_angles import body_angles, camera_bearing
-from rehabscope_signal.cleaning import cleaned, points_of, scenes
+from rehabscope_signal.cleaning import cleaned, scenes
 from rehabscope_signal.fit import CAMERA_DISTANCE_M, fit_body
 from rehabscope_signal.hand_angles import hand_angles
 from rehabscope_signal.skeleton import columns
@@ -36,7 +36,7 @@ def check_long_enough(tracks: Sequence[Track]) -> None:
     """Somebody must be in view for long enough."""
     if any(track.capture.depth_measured and track.positions is None for track in tracks):
         raise UnreadableInput("The keypoints claim a measured depth, and have no 3D positions. Export them again.")
-    frames = max(np.isfinite(points_of(track)[..., 0]).any(axis=1).sum() for track in tracks)
+    frames = max(np.isfinite(track.points[..., 0]).any(axis=1).sum() for track in tracks)
     if frames < _FEWEST_FRAMES or frames * median(np.diff(tracks[0].times)) < _SHORTEST_S:
         raise NothingToMeasure(
             f"The recording is too short to measure: the patient is in view for under {_SHORTEST_S:g} s. "
@@ -57,8 +57,8 @@ def measure(track: Track, known_lengths: Sequence[float] = ()) -> Kinematics:
     if not seen.any():
         raise NothingToMeasure("No joint of the patient is plainly in view. Film again in better light, from nearer.")
 
-    if points_of(track) is track.positions:
-        positions, point_m, depth_spread = points_of(track), np.full(seen.shape, _SENSOR_POINT_M), None
+    if track.points is track.positions:
+        positions, point_m, depth_spread = track.points, np.full(seen.shape, _SENSOR_POINT_M), None
         lengths: tuple[float, ...] = ()
     else:
         positions, point_m, depth_spread, lengths = _from_one_camera(track, plain, rate_hz, known_lengths)
@@ -88,7 +88,7 @@ def _before_the_camera(track: Track) -> Track:
     """A pose network's 3D estimate has its origin in the body. Without a picture, it is put at a usual distance."""
     if track.pixels is not None or track.capture.depth_measured:
         return track
-    positions = points_of(track)
+    positions = track.points
     return replace(track, positions=positions + np.array([0, 0, CAMERA_DISTANCE_M - median(positions[..., 2])]))
 
 

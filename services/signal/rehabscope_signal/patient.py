@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from rehabscope.errors import BadRequest, NothingToMeasure
 from rehabscope.joints import LIMBS, both
 from rehabscope.motion import Floats, Track
 from rehabscope.series import bridged, lowpass, median, quantile, turning_points
-from rehabscope_signal.cleaning import points_of, scenes, trunk_length
+from rehabscope_signal.cleaning import scenes, trunk_length
 from rehabscope_signal.kinematics import check_long_enough
 from rehabscope_signal.skeleton import columns
 from rehabscope_signal.swings import usual_excursion
@@ -47,7 +46,7 @@ def scene_by_scene(tracks: Sequence[Track]) -> tuple[Track, set[int]]:
     """One track of whoever exercises in each scene, and their numbers. Joined clips may be of different days."""
     whole, chosen = deepcopy(tracks[0]), set()
     for scene in scenes(whole):
-        parts = [_during(track, scene) for track in tracks]
+        parts = [track.during(scene) for track in tracks]
         claims = [_claim(part) if len(part.times) > 1 else 0 for part in parts]
         best = int(np.argmax(claims))
         chosen |= {best + 1} if claims[best] else set()
@@ -55,11 +54,6 @@ def scene_by_scene(tracks: Sequence[Track]) -> tuple[Track, set[int]]:
             if getattr(whole, name) is not None:
                 getattr(whole, name)[scene] = getattr(parts[best].select(whole.joints), name)
     return whole, chosen or {1}
-
-
-def _during(track: Track, frames: slice) -> Track:
-    arrays = {name: getattr(track, name) for name in ("times", "confidence", "pixels", "positions")}
-    return replace(track, **{name: values[frames] for name, values in arrays.items() if values is not None})
 
 
 def _claim(track: Track) -> float:
@@ -70,7 +64,7 @@ def _claim(track: Track) -> float:
         return 0.0
     track, size = track.select(_JOINTS), trunk_length(track)
     rate_hz = 1 / median(np.diff(track.times))
-    points: Floats = np.where(plainness(track, rate_hz)[..., None] >= SEEN, points_of(track), np.nan) / size
+    points: Floats = np.where(plainness(track, rate_hz)[..., None] >= SEEN, track.points, np.nan) / size
     present = np.isfinite(points[..., 0]).any(axis=1)
     if not present.any():
         return 0.0

@@ -4,7 +4,6 @@ import numpy as np
 
 from rehabscope.motion import Floats, Mask, Track
 from rehabscope.series import lowpass
-from rehabscope_signal.cleaning import points_of
 
 # Tools that leave out what they cannot find give the height of a heat map, which is low even for a
 # joint in plain view. BlazePose and Kinect give the chance that the joint is visible.
@@ -25,6 +24,6 @@ def in_frame(track: Track) -> Mask:
 def plainness(track: Track, rate_hz: float) -> Floats:
     """How plainly each joint shows in each frame, from 0 to 1."""
     least = _LEAST_CONFIDENCE.get(track.capture.source, _LEAST_VISIBILITY)
-    found = np.isfinite(points_of(track)[..., 0])
+    found = np.isfinite(track.points[..., 0])
     steady = lowpass(np.where(found, track.confidence, np.nan), rate_hz, 2.0)  # so that a joint does not flicker
     return np.where(found & in_frame(track), (SEEN + (steady / least - 1)).clip(0, 1), 0).astype(np.float32)

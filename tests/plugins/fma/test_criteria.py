@@ -58,6 +58,13 @@ def test_healthy_movement_scores_2(clip, movement, camera, side):
     )
 
 
+@pytest.mark.parametrize("movement", ["fma_flexion_90", "fma_abduction_90", "fma_finger_to_nose"])
+def test_healthy_world_landmarks_without_a_picture_score_2(clip, movement):
+    track = replace(examine(movement, "right", attempts=5, period_s=1.5).track(Camera()), pixels=None)
+
+    assert set(scores(clip(track, movement)).values()) - {"one_side_only"} == {2}
+
+
 @pytest.mark.parametrize(
     ("movement", "fault", "expected"),
     [

@@ -74,7 +74,7 @@ def test_place_changes_nothing(case):
     case.assert_same(moved)
 
 
-def test_resolution_changes_nothing(case):
+def test_cameras_resolution_or_sensors_bearing_changes_nothing(case):
     """A sensor gives metres, where size does set the uncertainty, so it is turned about the vertical instead."""
     if case.camera:
         factor = int(case.random.integers(2, 5))

@@ -120,9 +120,7 @@ class Pictured:
         return length(np.diff(values.reshape(len(values), -1), axis=0)) * self.clip.kinematics.rate_hz
 
     def _points(self, names: list[str]) -> Floats:
-        body = self.clip.kinematics.body.select(names)
-        points = body.positions if body.capture.depth_measured else body.pixels
-        assert points is not None
+        points = self.clip.kinematics.body.select(names).points
         return np.asarray(points[..., :2] * [1 if self.clip.side == "left" else -1, 1])
 
     @cached_property

@@ -78,12 +78,8 @@ def _dysmetria(clip: Clip, other: Clip | None) -> Result:
 
 def _misses(clip: Clip) -> Floats:
     """(touches, 2) in centimetres, outwards and down: from the nose to the fingertip, where the hand is highest."""
-    body = clip.kinematics.body
-    face = "nose" if "nose" in body.joints and np.isfinite(body.select(["nose"]).confidence).any() else "head"
-    points = body.select([face, *(f"{clip.side}_{part}" for part in ("shoulder", "elbow", "wrist"))])
-    flat = points.positions if body.capture.depth_measured else points.pixels
-    assert flat is not None
-    nose, shoulder, elbow, wrist = flat[..., :2].swapaxes(0, 1)
+    joints = ["nose", *(f"{clip.side}_{part}" for part in ("shoulder", "elbow", "wrist"))]
+    nose, shoulder, elbow, wrist = clip.kinematics.body.select(joints).points[..., :2].swapaxes(0, 1)
     per_metre = median(length(wrist - shoulder) / np.maximum(length(clip.path("wrist")[:, :2]), 1e-3))
     offsets = (
         (wrist + _FINGER * (wrist - elbow) - middle(nose[clip.frames]))

@@ -98,7 +98,7 @@ class Raise:
             checks.append(("the arm drifted sideways", self._drift(clip), "drift_deg", "shoulder_plane"))
         for words, values, name, angle in checks:
             error = np.nan_to_num(clip.error(angle, way), nan=20)
-            if name == "drift_deg" and clip.performance.set.view == "front":
+            if name == "drift_deg" and _pictured_from_the_front(clip):
                 error = min(error, _PICTURED_DRIFT_ERROR_DEG)
             limit, own = threshold(name) + errors * error, values[way]
             if name == "straight_deg":  # what the unaffected arm shows too is the view's doing, or the patient's habit
@@ -140,12 +140,17 @@ class Raise:
     def _drift(self, clip: Clip) -> Floats:
         """Degrees out of the plane of the raise: outwards from a forward one, and forwards from a sideways one."""
         elevation, plane = clip.angle("shoulder_elevation"), clip.angle("shoulder_plane")
-        if clip.performance.set.view == "front":  # the picture itself shows how far out the elbow is
+        if _pictured_from_the_front(clip):  # the picture itself shows how far out the elbow is
             outwards = clip.path("elbow")[:, 0] * (1 if clip.side == "left" else -1) / clip.kinematics.bone_lengths_m[0]
             plane = np.degrees(np.arccos((outwards / np.sin(np.radians(elevation)).clip(0.1)).clip(-1, 1)))
         off = np.radians((self.plane_deg - plane) * (1 if self.plane_deg else -1))
         overhead = np.arcsin(np.sin(np.radians(elevation)) * np.sin(off))  # where the plane itself means little
         return np.degrees(np.where(elevation < _PLANE_SHOWS_DEG, np.nan, np.where(elevation > 90, overhead, off)))
+
+
+def _pictured_from_the_front(clip: Clip) -> bool:
+    """A pose network's 3D estimate alone has a view, but no picture that bones were fitted to."""
+    return clip.performance.set.view == "front" and bool(clip.kinematics.bone_lengths_m)
 
 
 def _lasts(run: slice, frames: int, rate_hz: float) -> bool:
