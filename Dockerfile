@@ -4,6 +4,7 @@ ARG BASE=python:3.11-slim-bookworm
 
 # The tests run this stage's steps, so each is a plain shell command.
 FROM ${BASE} AS install
+ARG PIP_INDEX_URL
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 COPY . /source
 RUN python -m venv /opt/rehabscope
