@@ -107,8 +107,9 @@ def test_the_hook_migrates_the_database_before_any_service_starts(nodes):
 
 
 def test_a_real_video_is_assessed_over_mutual_tls_with_a_vendors_finding(
-    nodes, caller, shared_data, database, tmp_path
+    nodes, caller, shared_data, database, tmp_path, eventually
 ):
+    eventually(lambda: ("acme.balance", "3") in [(m["name"], m["version"]) for m in caller("models", "--json")])
     shutil.copy(shared_data / "videos/curl_front.mp4", tmp_path)
 
     assessment = caller("assess", "/tmp/curl_front.mp4", "--exercise", "arm_curl", "--out", "/tmp/visit", "--json")
