@@ -26,7 +26,7 @@ stubs: .venv/installed-lint
 	  --grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet,only_sync:$(STUBS) $(PROTOS)
 
 benchmark: .venv/installed-train
-	for name in speed scoring accuracy consistency symmetry abnormality fugl_meyer; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in speed sweep replicas gateway scoring accuracy consistency symmetry abnormality fugl_meyer; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,12 +1,11 @@
 """What the gateway costs: beside the in-process run, under 50 clients, with many records, and live."""
 
 import os
-import subprocess
 import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -15,8 +14,7 @@ from statistics import median
 import numpy as np
 from sqlalchemy import insert
 
-import peer
-from references import video
+from clips import RATE, clip
 from rehabscope import Client, formats
 from rehabscope.testkit import simulate
 from rehabscope.v1 import LiveFrame, Record, State
@@ -26,35 +24,30 @@ from rehabscope_gateway.settings import read_settings
 from rehabscope_gateway.store.database import Database
 from rehabscope_gateway.store.tables import assessments
 from rehabscope_local import Suite
-from speed import COMMAND, MEDIAPIPE, RATE, ROUNDS, SECONDS, make_clip, timed
+from speed import ROUNDS, SECONDS, mediapipe_loop
+from timing import memory_mb, seconds, served
 
 CLIENTS, LIVE_S = 50, 10
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def overhead(client: Client, clip: Path, folder: Path) -> None:
+def overhead(client: Client, path: Path, folder: Path) -> None:
     """Both are warm, and both write the files."""
-    runs = [partial(each.assess, clip, exercise="squat", out=folder / "out") for each in (Suite(), client)]
-    local, served = map(median, zip(*[list(map(seconds, runs)) for _ in range(ROUNDS + 1)][1:], strict=True))
-    print(f"{SECONDS} s clip: {local:.2f} s in process, {served:.2f} s through the gateway ({served / local - 1:+.0%})")
+    runs = [partial(each.assess, path, exercise="squat", out=folder / "out") for each in (Suite(), client)]
+    local, remote = map(median, zip(*[list(map(seconds, runs)) for _ in range(ROUNDS + 1)][1:], strict=True))
+    print(f"{SECONDS} s clip: {local:.2f} s in process, {remote:.2f} s through the gateway ({remote / local - 1:+.0%})")
 
 
-def live(client: Client, clip: Path) -> None:
+def live(client: Client, path: Path) -> None:
     sent: dict[float, float] = {}
 
     def frames() -> Iterator[LiveFrame]:
-        for frame in frames_of(str(clip), threading.Event()):
+        for frame in frames_of(str(path), threading.Event()):
             sent[frame.time_s] = time.perf_counter()
             yield frame
 
     responses = client.live(LiveStart(recording={"exercise": "squat"}), frames())  # type: ignore[arg-type]
     trips = [time.perf_counter() - sent[each.update.time_s] for each in responses if each.HasField("update")]
-    theirs = timed(peer.python(), "-c", MEDIAPIPE, clip, "pose", self_timed=True).wall_s / (LIVE_S * RATE)
+    theirs = mediapipe_loop(path).wall_s / (LIVE_S * RATE)
     middle, high = 1000 * np.percentile(trips, [50, 95])
     print(f"Live: {len(trips)} of {len(sent)} answered, median {middle:.1f} ms, p95 {high:.1f} ms")
     print(f"MediaPipe: {1000 * theirs:.1f} ms a frame")
@@ -63,19 +56,17 @@ def live(client: Client, clip: Path) -> None:
 def crowd(address: str, pid: int, folder: Path) -> None:
     formats.write_tracks(path := folder / "raise.csv", [simulate("shoulder_abduction").track()])
 
-    def peak_mb() -> int:
-        return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
-
     def count(_: int) -> int:
         with Client(address) as client:
             return client.assess(path, exercise="shoulder_abduction").recordings[0].sets[0].repetition_count
 
     for _ in range(2):
-        before, start = peak_mb(), time.perf_counter()
+        before, start = memory_mb(pid=pid), time.perf_counter()
         with ThreadPoolExecutor(CLIENTS) as pool:
             right = list(pool.map(count, range(CLIENTS))).count(5)
         print(
-            f"{CLIENTS} clients: {right} right in {time.perf_counter() - start:.1f} s, peak {before} to {peak_mb()} MB"
+            f"{CLIENTS} clients: {right} right in {time.perf_counter() - start:.1f} s, "
+            f"peak {before:.0f} to {memory_mb(pid=pid):.0f} MB"
         )
 
 
@@ -107,19 +98,11 @@ def listing(client: Client) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, os.environ["REHABSCOPE_DATA_DIR"] = Path(name), name
-        long, short = (make_clip(video("squat_oblique"), folder / f"{n}.mp4", n) for n in (SECONDS, LIVE_S))
-        with subprocess.Popen(
-            [COMMAND, "serve", "--listen", "127.0.0.1:0"], stdout=subprocess.PIPE, text=True
-        ) as server:
-            assert server.stdout
-            try:
-                client = Client(address := server.stdout.readline().split()[-1])
-                overhead(client, long, folder)
-                live(client, short)
-                crowd(address, server.pid, folder)
-                listing(client)
-            finally:
-                server.terminate()
+        with served() as (address, server), Client(address) as client:
+            overhead(client, clip("squat_oblique", SECONDS), folder)
+            live(client, clip("squat_oblique", LIVE_S))
+            crowd(address, server.pid, folder)
+            listing(client)
 
 
 if __name__ == "__main__":

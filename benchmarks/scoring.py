@@ -1,14 +1,11 @@
 """Times each quality model on a real video, beside the pose that comes before it."""
 
-import tempfile
 import time
-from pathlib import Path
 
-from references import video
+from clips import clip
 from rehabscope.plugin import Performance
 from rehabscope.v1 import MeasureOptions, Recording, Set, TrackOptions
 from rehabscope_local import Suite
-from speed import make_clip
 
 SECONDS = 30  # a usual set
 
@@ -17,12 +14,10 @@ def main() -> None:
     suite = Suite()
     exercise = next(exercise for exercise in suite.catalogue().exercises if exercise.id == "kimore_1")
     suite.pose.load(hands=False)
-    with tempfile.TemporaryDirectory() as folder:
-        # A raise is not KIMORE's lift, but it is near enough that every model works through it to a score.
-        clip = make_clip(video("lateral_raise_front"), Path(folder, "clip.mp4"), SECONDS)
-        start = time.perf_counter()
-        tracks = suite.pose.track(clip, TrackOptions(sample_rate_hz=exercise.sample_rate_hz))
-        pose_s = time.perf_counter() - start
+    # A raise is not KIMORE's lift, but it is near enough that every model works through it to a score.
+    path, start = clip("lateral_raise_front", SECONDS), time.perf_counter()
+    tracks = suite.pose.track(path, TrackOptions(sample_rate_hz=exercise.sample_rate_hz))
+    pose_s = time.perf_counter() - start
     kinematics = suite.signal.measure(tracks, MeasureOptions())
     (found,) = suite.signal.segment(kinematics, [Set(exercise=exercise, side="both", end_s=SECONDS)])
     print(f"Pose took {pose_s:.1f} s.\n\n| Model | First set, with loading | Each later set |\n|---|---|---|")

@@ -107,7 +107,8 @@ def train_extra() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (package := (error.name or "").partition(".")[0]) not in _EXTRA:
             raise
-        raise NotSetUp(f"Training needs {package}, which is absent. Run: pip install 'rehabscope[train]'") from None
+        cure = "In rehabscope's source folder, run: pip install '.[train]'"
+        raise NotSetUp(f"Training needs {package}, which is absent. {cure}") from None
 
 
 def show_left_out(left_out: Mapping[str, str]) -> None:

@@ -1,6 +1,6 @@
 """Everything that is stored, and what can be done with a result that is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -86,6 +86,16 @@ class Archive:
     def history(self, tenant: str, patient: str) -> History:
         check_reference(patient, required=True)
         return history_of({record.id: record.assessment for record in self.records.of_patient(tenant, patient)})
+
+    def delete(self, tenant: str, ids: Iterable[str]) -> dict[str, int]:
+        """Those of these assessments that exist, with their files. Returns how many workflows each had."""
+        dispatches = {}
+        for assessment_id in ids:
+            with suppress(NotFound):
+                dispatches[assessment_id] = self.records.delete(tenant, assessment_id)
+        self.files.discard([])
+        self.database.forget()
+        return dispatches
 
     def file(self, tenant: str, record: Record, name: str) -> Iterator[bytes]:
         """All but an overlay are made when they are asked for, so none holds a picture that has expired."""

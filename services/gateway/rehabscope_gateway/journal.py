@@ -2,13 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection
 
 from rehabscope.assessor import Input
-from rehabscope.errors import NotFound
 from rehabscope.motion import Visit
 from rehabscope.rpc import streams
 from rehabscope.v1 import Assessment, AssessOptions, History, Record
@@ -35,7 +33,7 @@ def keep(visit: Visit, inputs: Sequence[Input]) -> History:
     if earlier := archive.records.made_by(TENANT, digest.hexdigest()):
         if earlier.revision > 1:  # what a person has entered cannot be measured again
             return archive.history(TENANT, patient)
-        archive.records.delete(TENANT, earlier.id)
+        archive.delete(TENANT, [earlier.id])
     record = archive.records.create(
         TENANT, CreateAssessmentRequest(request_id=digest.hexdigest(), options=options), archive.settings.most_queued
     )
@@ -70,10 +68,6 @@ def forget(patient: str) -> int:
     """Delete every visit of a patient, and say how many there were."""
     archive = Archive(read_settings())
     check_reference(patient, required=True)
-    ids = archive.records.forget_patient(TENANT, patient)
-    for assessment_id in ids:
-        with suppress(NotFound):
-            archive.records.delete(TENANT, assessment_id)
-    archive.files.sweep()
-    archive.database.forget()
-    return len(ids)
+    deleted = archive.delete(TENANT, archive.records.forget_patient(TENANT, patient))
+    archive.files.sweep()  # no gateway will do it later, so a file that stays is an error
+    return len(deleted)

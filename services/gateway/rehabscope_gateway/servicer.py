@@ -1,7 +1,7 @@
 """The gateway over gRPC. Each method knows its caller, and reaches nothing but that caller's tenant."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
@@ -10,7 +10,7 @@ import grpc
 from sqlalchemy import Connection
 
 from rehabscope.assessor import about_recording
-from rehabscope.errors import BadRequest, Conflict, Forbidden, NotFound
+from rehabscope.errors import BadRequest, Conflict, Forbidden
 from rehabscope.v1 import Record, State, gateway_pb2_grpc
 from rehabscope.v1 import gateway_pb2 as api
 from rehabscope_gateway.access import Access, Caller
@@ -105,18 +105,14 @@ class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
         )
 
     def DeleteAssessment(self, request: api.DeleteAssessmentRequest, context: _Context) -> api.DeleteAssessmentResponse:
-        self._delete(self._noted("DeleteAssessment", request.id), request.id)
-        self._archive.database.forget()
+        tenant = self._noted("DeleteAssessment", request.id)
+        self._delete(tenant, [self._archive.records.get(tenant, request.id).id])
         return api.DeleteAssessmentResponse()
 
     def DeletePatient(self, request: api.DeletePatientRequest, context: _Context) -> api.DeletePatientResponse:
         check_reference(request.patient, required=True)
         ids = self._archive.records.forget_patient(_caller.get().tenant, request.patient)
-        tenant = self._noted("DeletePatient", *ids)
-        for assessment_id in ids:
-            with suppress(NotFound):
-                self._delete(tenant, assessment_id)
-        self._archive.database.forget()
+        self._delete(self._noted("DeletePatient", *ids), ids)
         return api.DeletePatientResponse(deleted=len(ids))
 
     def GetFile(self, request: api.GetFileRequest, context: _Context) -> Iterator[api.GetFileResponse]:
@@ -192,9 +188,9 @@ class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
             time.sleep(pause_s)
             pause_s = min(1.3 * pause_s, _POLL_S[1] if record.state == State.STATE_QUEUED else 3 * _POLL_S[0])
 
-    def _delete(self, tenant: str, assessment_id: str) -> None:
-        self._jobs.forget(assessment_id, self._archive.records.delete(tenant, assessment_id))
-        self._archive.files.discard([])
+    def _delete(self, tenant: str, ids: Sequence[str]) -> None:
+        for assessment_id, dispatches in self._archive.delete(tenant, ids).items():
+            self._jobs.forget(assessment_id, dispatches)
 
 
 def _readable(record: Record) -> Record:

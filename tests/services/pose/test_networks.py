@@ -101,6 +101,14 @@ def test_8_bit_layers_find_the_points_that_floats_do(name, hands, shared_data, t
     assert 0 < np.nanmedian(apart) < 0.003 * max(exact.capture.width_px, exact.capture.height_px)
 
 
+@pytest.mark.skipif("CUDAExecutionProvider" not in runtime.onnxruntime.get_available_providers(), reason="needs a GPU")
+def test_cuda_gives_the_cpus_angles_within_a_degree(shared_data, measured, monkeypatch):
+    monkeypatch.setattr(runtime, "_HAS_VNNI", False)  # a GPU runs the floats
+    clip = shared_data / "videos/squat_oblique.mp4"
+    cpu, cuda = (measured(PoseService(Plugins(), each).track(clip, SAMPLED), "squat")[0] for each in ("cpu", "cuda"))
+    assert np.nanmax([np.abs(cuda.angles[name] - angle) for name, angle in cpu.angles.items()]) < 1
+
+
 def test_failed_batch_fails_its_callers_and_no_later_one():
     def run(pictures):
         time.sleep(0.01)

@@ -5,17 +5,19 @@ that box, so text keeps its size from a phone to a sheet of paper.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from rehabscope.motion import Floats, Mask
+from rehabscope.motion import Floats
+from rehabscope.series import runs
 from rehabscope.v1 import Curve
 
 WIDTH, HEIGHT = 2000, 500  # of the box; whole units are under a pixel at any width, and keep the paths short
 _LINE_POINTS, _BAND_POINTS = 600, 300  # about, across the box
+_MOST_DOTS = 24  # so few points, such as visits, are each marked
 _DECIMAL_STEPS = (1, 2, 5, 10)
 
 
@@ -74,7 +76,7 @@ def extent(values: Iterable[Floats]) -> tuple[float, float]:
 def line(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:
     """A path that breaks at every gap. Thinning keeps each stretch's extremes, so that no peak is cut off."""
     paths, stride = [], 2 * len(x) // _LINE_POINTS
-    for run in _runs(np.isfinite(x) & np.isfinite(y)):
+    for run in runs(np.isfinite(x) & np.isfinite(y)):
         xs, ys = x[run], y[run]
         if stride > 2:
             blocks, starts = _blocks(ys, stride), np.arange(0, len(ys), stride)
@@ -87,7 +89,7 @@ def line(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis) -> str:
 
 def band(x: Floats, low: Floats, high: Floats, x_axis: Axis, y_axis: Axis) -> str:
     paths, stride = [], max(len(x) // _BAND_POINTS, 1)
-    for run in _runs(np.isfinite(x) & np.isfinite(low) & np.isfinite(high)):
+    for run in runs(np.isfinite(x) & np.isfinite(low) & np.isfinite(high)):
         xs = _blocks(x[run], stride).mean(axis=1)
         lows, highs = _blocks(low[run], stride).min(axis=1), _blocks(high[run], stride).max(axis=1)
         paths.append(_path(np.r_[xs, xs[::-1]], np.r_[highs, lows[::-1]], x_axis, y_axis) + "z")
@@ -104,18 +106,15 @@ def of_curve(curve: Curve) -> Plot:
     ys, low, high = [along_x(each.y) for each in curve.lines], along_x(curve.band_low), along_x(curve.band_high)
     x_axis, y_axis = Axis.covering([x]), Axis.covering([*ys, low, high], margin=0.05)
     lines = [(line_style(place), line(x, y, x_axis, y_axis)) for place, y in enumerate(ys)]
+    for place, y in enumerate(ys if len(x) <= _MOST_DOTS else ()):
+        dots = (line(x[point : point + 1], y[point : point + 1], x_axis, y_axis) for point in range(len(x)))
+        lines.append((f"{line_style(place)} dots", "".join(dots)))
     return Plot(x_axis, y_axis, lines, [("reference", band(x, low, high, x_axis, y_axis))])
 
 
 def line_style(place: int) -> str:
     """Not the styles of left and right, since a model's first line may be either."""
     return f"series-{place % 4}"
-
-
-def _runs(mask: Mask) -> Iterator[slice]:
-    # rehabscope.series has this too, but importing it loads scipy, which takes longer than the whole report.
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return map(slice, edges[::2], edges[1::2])
 
 
 def _blocks(values: Floats, stride: int) -> Floats:
