@@ -39,6 +39,9 @@ def middle(values: Floats) -> Floats:
     """The median of the known values along the first axis; NaN, without a warning, where there are none."""
     if not len(values):
         return np.full(values.shape[1:], np.nan)
+    if np.isfinite(values).all():  # the same, without the cost of gathering
+        ordered = np.sort(values, axis=0)
+        return np.asarray((ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2)
     ordered, last = np.sort(values, axis=0), np.isfinite(values).sum(axis=0, keepdims=True).clip(1) - 1
     return np.asarray(
         (np.take_along_axis(ordered, last // 2, 0) + np.take_along_axis(ordered, (last + 1) // 2, 0))[0] / 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from rehabscope.angles import sided
 from rehabscope.geometry import across, length, projected, unit
 from rehabscope.joints import both
 from rehabscope.motion import Floats
-from rehabscope.series import lowpass, median
+from rehabscope.series import lowpass, median, middle
 from rehabscope_anomaly.reference.band import STEPS, angle_of, stretched
 from rehabscope_anomaly.reference.limbs import Limb
 from rehabscope_anomaly.sides.pairing import limb_of
@@ -52,6 +53,18 @@ class Traces:
         errors = {name: 0.0 if limb.setup == "depth" else median(spread) for name, spread in spreads.items()}
         is_arm = limb.side and limb_of(exercise) == "arm"
         return cls(limb, angles, errors, {name: cut(path) for name, path in _arm(limb).items()} if is_arm else {})
+
+    # A fit holds each limb against many norms, so what does not depend on them is kept.
+    @cached_property
+    def usual_paths(self) -> dict[str, list[Floats]]:
+        """The median of the repetitions."""
+        return {name: list(map(middle, phases)) for name, phases in self.paths.items()}
+
+    @cached_property
+    def travels(self) -> list[Floats]:
+        """In each repetition, between the hand's two furthest places across the picture."""
+        hands = (phase[..., :2] for phase in self.paths["wrist"])
+        return [length(hand[:, :, None] - hand[:, None]).max(axis=(1, 2)) for hand in hands]
 
 
 def _arm(limb: Limb) -> dict[str, Floats]:

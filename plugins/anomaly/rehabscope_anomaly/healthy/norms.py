@@ -35,15 +35,18 @@ class Norms:
         exercise = group[0].limb.performance.set.exercise
 
         def usual(curves: Iterator[Floats]) -> Floats:
-            return np.nan_to_num(middle(np.stack([middle(own) for own in curves]))).round(3)
+            return np.nan_to_num(middle(np.stack(list(curves)))).round(3)
 
         shapes = cls(
             {
-                name: [float(np.sign(usual(np.diff(t.angles[name][p][:, [0, -1]]) for t in group))[0]) for p in _PHASES]
+                name: [
+                    float(np.sign(usual(middle(np.diff(t.angles[name][p][:, [0, -1]])) for t in group))[0])
+                    for p in _PHASES
+                ]
                 for name in exercise.angles
             },
-            [usual(_progress(t.angles[exercise.angles[0]][p]) for t in group).tolist() for p in _PHASES],
-            {name: [usual(t.paths[name][p] for t in group).tolist() for p in _PHASES] for name in group[0].paths},
+            [usual(middle(_progress(t.angles[exercise.angles[0]][p])) for t in group).tolist() for p in _PHASES],
+            {name: [usual(t.usual_paths[name][p] for t in group).tolist() for p in _PHASES] for name in group[0].paths},
         )
         measured, centres, spreads = [shapes.measures(traces) for traces in group], {}, {}
         for name in measured[0]:
@@ -94,8 +97,7 @@ class Norms:
             # To the nearest point of the healthy path, so that a short movement along it is not counted twice.
             yield f"path {name}", length(paths[phase][:, :, None] - self.paths[name][phase]).min(axis=2).mean(axis=1)
         if "wrist" in traces.paths:
-            hand = traces.paths["wrist"][phase][..., :2]
-            yield "travel wrist", -length(hand[:, :, None] - hand[:, None]).max(axis=(1, 2))
+            yield "travel wrist", -traces.travels[phase]
 
 
 def _progress(angles: Floats) -> Floats:

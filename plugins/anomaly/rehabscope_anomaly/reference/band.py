@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -35,9 +36,14 @@ class Band:
 def stretched(values: Floats, frames: slice, steps: int = STEPS) -> Floats:
     """One phase at evenly spaced shares of its time. It is NaN throughout unless it was mostly seen."""
     own = values[frames]
-    if len(own) < 2 or np.isfinite(own).mean() < _SEEN:
+    if len(own) < 2 or (known := np.count_nonzero(np.isfinite(own))) / own.size < _SEEN:
         return np.full((steps, *values.shape[1:]), np.nan)
-    return sampled(bridged(own), np.linspace(0, len(own) - 1, steps))
+    return sampled(bridged(own) if known < own.size else own.astype(float), _places(len(own), steps))
+
+
+@lru_cache(maxsize=1024)
+def _places(frames: int, steps: int) -> Floats:
+    return np.linspace(0, frames - 1, steps)
 
 
 def angle_of(limb: Limb, angle: str) -> Floats:
