@@ -137,5 +137,14 @@ def test_joints_that_coincide_give_finite_measures(measured, joints):
     assert all(np.isfinite(each.value) for repetition in found.repetitions for each in repetition.measures)
 
 
+def test_picture_that_shrinks_to_a_speck_and_then_explodes_gets_no_infinite_angle(measured):
+    track = RAISE.track(Camera())
+    pixels = track.pixels * np.where(np.arange(len(track.times)) < 50, 1e-9, 1e5)[:, None, None]
+
+    kinematics, _ = measured([replace(track, pixels=pixels, capture=Capture())], "shoulder_abduction")
+
+    assert not np.isinf(list(kinematics.angles.values())).any()
+
+
 def test_filter_holds_at_any_sampling_rate():
     assert lowpass(np.full(5000, 7.0), 50_000, 2) == pytest.approx(7, rel=0.01)

@@ -35,6 +35,7 @@ _LIMIT_M = 0.01
 # Videos do not state their focal length, and padding or cropping changes any guess from the picture's
 # size. So the distance is assumed. Angles depend on it only weakly.
 CAMERA_DISTANCE_M = 2.8
+_WIDEST = 50.0  # a ray's tangent, at 89°. No lens sees further round, and beyond it the equations turn singular
 _MOST_FLEXION_DEG = 155.0  # the normal limit is 150° at the elbow, and a little less at the knee
 _STILL_M_S = 0.12
 _STEPS = 6
@@ -96,7 +97,7 @@ def _gather(pixels: Floats, slopes: Slopes, seen: Floats, rate_hz: float) -> tup
     distance = CAMERA_DISTANCE_M * lowpass(usual / px_per_m, rate_hz, 0.5).clip(0.3, 3)
     trunk = pixels[:, columns("shoulder", "hip")].mean(axis=1)
     rays = np.ones((*seen.shape, 3), np.float32)
-    rays[..., :2] = (pixels - np.median(trunk, axis=0)) / (usual * CAMERA_DISTANCE_M)
+    rays[..., :2] = ((pixels - np.median(trunk, axis=0)) / (usual * CAMERA_DISTANCE_M)).clip(-_WIDEST, _WIDEST)
 
     feet = columns("ankle")
     speed = length(np.gradient(lowpass(pixels[:, feet], rate_hz, 1.5), axis=0)) * rate_hz / usual
