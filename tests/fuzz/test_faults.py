@@ -116,11 +116,11 @@ def test_one_stray_time_is_refused_and_not_filled_with_an_hour_of_frames(measure
 
 def test_people_with_frames_of_their_own_are_not_spliced_across_a_cut(measured):
     patient, other = RAISE.track(Camera()), simulate("squat", repetitions=0, rate_hz=10).track(Camera())
-    patient.capture.cuts_s.append(2.75)
+    other.capture.cuts_s.append(1.0)
 
-    kinematics, found = measured([patient, other], "shoulder_abduction", each_scene=True)
+    kinematics, found = measured([other, patient], "shoulder_abduction", each_scene=True)
 
-    assert (kinematics.person, found.repetition_count) == (1, 2)
+    assert (kinematics.person, found.repetition_count) == (2, 2)
 
 
 @pytest.mark.parametrize("joints", [slice(None), slice(5, 7)], ids=["trunk", "shoulders"])
@@ -137,13 +137,14 @@ def test_joints_that_coincide_give_finite_measures(measured, joints):
     assert all(np.isfinite(each.value) for repetition in found.repetitions for each in repetition.measures)
 
 
-def test_picture_that_shrinks_to_a_speck_and_then_explodes_gets_no_infinite_angle(measured):
-    track = RAISE.track(Camera())
-    pixels = track.pixels * np.where(np.arange(len(track.times)) < 50, 1e-9, 1e5)[:, None, None]
+def test_points_absurdly_far_from_the_body_get_no_angle(measured):
+    track = examine("fma_fist", "left", attempts=1, period_s=1, rate_hz=8).track(Camera())
+    pixels = track.pixels.copy()
+    pixels[3:23, 2:31] = 1e8
 
-    kinematics, _ = measured([replace(track, pixels=pixels, capture=Capture())], "shoulder_abduction")
+    kinematics, _ = measured([replace(track, pixels=pixels)], "shoulder_abduction")
 
-    assert not np.isinf(list(kinematics.angles.values())).any()
+    assert np.isnan(kinematics.angles["left_elbow_flexion"][3:23]).all()
 
 
 def test_filter_holds_at_any_sampling_rate():
