@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and errors as one line."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -60,6 +62,10 @@ def root(
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would print beside our own message
+    if sys.argv[1:2] in (["assess"], ["pose"]):  # on a short clip, starting and ending are half of the time
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each of its three copies would start threads that spin
+        gc.set_threshold(20_000)  # imports make many objects and no garbage
+        atexit.register(gc.freeze)  # and nothing is gained by searching them on the way out
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that unfinished output is removed
     try:
         sys.exit(app(standalone_mode=False))

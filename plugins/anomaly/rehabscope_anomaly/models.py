@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 FAMILY = "anomaly"
 
+_RULES = 2  # rises when the same reference gives other verdicts, so that progress starts a new baseline
+
 
 class SideComparison:
     info = ModelInfo(
@@ -77,7 +79,7 @@ class Abnormality:
         return ModelInfo(
             name=card.name,
             family=FAMILY,
-            version=card.version,
+            version=f"{card.version}-r{_RULES}",
             summary="Holds each joint against healthy people and against the other side, and names the affected side.",
             default=self.shipped,
             needs=Needs(exercises=() if self.shipped else card.exercises),

@@ -52,13 +52,14 @@ class Observer:
 
     def observe(self, picture: Picture, plan: Plan, search: bool, mirrored: bool) -> Observation:
         """Read the planned crops. `search` also looks for newcomers; `mirrored` shows the networks a mirror image."""
+        small = thumbnail(picture)  # beside the first crop, before a network has emptied the processor's caches
         read = partial(self._read_body, picture, mirrored=mirrored)
         bodies = _read_all(read, plan.bodies, [], MOST_PEOPLE, fresh=False)
         if search or not bodies or len(bodies) < len(plan.bodies):
             proposals = self._find_bodies(picture, mirrored=mirrored)
             bodies = _read_all(read, unclaimed(proposals, [b.wanted for b in bodies], 0.12), bodies, MOST_PEOPLE)
         hands = [] if plan.hands is None else self._observe_hands(picture, plan.hands, bodies, search, mirrored)
-        return Observation(bodies, hands, thumbnail(picture))
+        return Observation(bodies, hands, small)
 
     def _observe_hands(
         self, picture: Picture, crops: Sequence[Crop], bodies: list[Reading], search: bool, mirrored: bool

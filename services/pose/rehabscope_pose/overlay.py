@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 import av
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from rehabscope.anonymity import hide_faces
 from rehabscope.cores import allowed_cores
@@ -40,10 +40,14 @@ def render_overlay(video: Video, kinematics: Kinematics, sets: Sequence[Set], bl
             codec.thread_type, codec.thread_count = "AUTO", min(allowed_cores(), _MOST_ENCODER_THREADS)
             codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
             codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
-            tick = -1
+            tick, converter = -1, VideoReformatter()  # setting one up takes longer than converting a frame
             for time_s, pixels in chain([first], frames):
-                frame = av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(
-                    format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+                frame = converter.reformat(
+                    av.VideoFrame.from_numpy_buffer(pixels, "rgb24"),
+                    format="yuv420p",
+                    dst_colorspace=Colorspace.ITU709,
+                    dst_color_range=ColorRange.MPEG,
+                    threads=1,
                 )
                 tick = max(round(time_s / _TICK_S), tick + 1)
                 frame.pts, frame.time_base = tick, _TICK_S

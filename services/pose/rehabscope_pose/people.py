@@ -24,6 +24,7 @@ _REAL = 0.6
 _HIDDEN_S = 0.1  # a shorter loss is the network's own slip
 _HALF_HIDDEN_S = 0.25  # a walker takes about this long to get from the patient's elbow to their face
 _CLOSE_UP = 0.4  # of the frames; a hand that is in view for less, with no body, only reached into the picture
+_AT_ONCE = 64  # frames linked in one go. One at a time, between the networks, the code runs from cold caches.
 _AT_WRIST = 0.35  # how far a hand's base may be from the body's wrist, as a share of the hand's crop
 
 
@@ -33,14 +34,23 @@ class People:
     def __init__(self) -> None:
         self._linker, self._hands = Linker(BODY_JOINTS), list[list[Reading]]()
         self._realness = array("d")  # for each body read: its frame, its nose's x, and its realness
+        self._waiting: list[tuple[float, int, Observation]] = []
 
     def add(self, time: float, scene: int, seen: Observation) -> None:
-        for body in seen.bodies:
-            self._realness.extend((len(self._hands), body.sighting.pixels[0, 0], body.realness))
-        self._linker.add(time, scene, [body.sighting for body in seen.bodies])
-        self._hands.append(seen.hands)
+        self._waiting.append((time, scene, seen))
+        if len(self._waiting) == _AT_ONCE:
+            self._link()
+
+    def _link(self) -> None:
+        for time, scene, seen in self._waiting:
+            for body in seen.bodies:
+                self._realness.extend((len(self._hands), body.sighting.pixels[0, 0], body.realness))
+            self._linker.add(time, scene, [body.sighting for body in seen.bodies])
+            self._hands.append(seen.hands)
+        self._waiting.clear()
 
     def tracks(self, capture: Capture, times: Floats) -> list[Track]:
+        self._link()
         people = [_without_half_hidden(t) for t in self._linker.tracks(capture, times) if self._is_real(t)]
         if any(self._hands):
             people = _with_hands(people, self._hands) if people else _lone_hands(capture, times, self._hands)

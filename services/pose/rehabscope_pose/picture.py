@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import av
 import cv2
@@ -16,8 +16,10 @@ from rehabscope.motion import Floats
 Pixels: TypeAlias = NDArray[np.uint8]
 
 _PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (420, 422, 444)}
+_PLANAR_10_BIT = {f"yuv{chroma}p10le" for chroma in (420, 422, 444)}  # what phones film in HDR
 # The shares of red and blue in luma, by the H.273 code of the matrix: BT.709 and BT.2020. FFmpeg's default is BT.601.
 _LUMA, _LUMA_601 = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}, (0.299, 0.114)
+_HALF = np.array([0, 0, 0.5])  # OpenCV counts from the first pixel's middle
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,21 @@ class Picture:
         self._centres = np.array(size) / 2, stored / 2
 
     @cached_property
-    def _yuv(self) -> av.VideoFrame:
-        return self._frame if self._frame.format.name in _PLANAR else self._frame.reformat(format="yuv420p", threads=1)
+    def _planes(self) -> tuple[list[tuple[NDArray[Any], Floats, int]], Floats]:
+        """Y, U and V, each with its size as a share of the frame's and its value for black; and the map to RGB."""
+        frame = self._frame
+        if not (deep := frame.format.name in _PLANAR_10_BIT) and frame.format.name not in _PLANAR:
+            frame = frame.reformat(format="yuv420p", threads=1)
+        full_range, (kind, levels) = frame.color_range == ColorRange.JPEG, ("<u2", 4) if deep else ("u1", 1)
+        planes = [
+            (
+                np.frombuffer(cast(bytes, plane), kind).reshape(plane.height, -1)[:, : plane.width],
+                np.array([[plane.width / frame.width], [plane.height / frame.height]]),
+                black * levels,
+            )
+            for plane, black in zip(frame.planes, (0 if full_range else 16, 128, 128), strict=True)
+        ]
+        return planes, _to_rgb(frame.colorspace, full_range, levels)
 
     def cut(self, crop: Crop, side_px: int, mirrored: bool = False) -> Pixels:
         """The crop as a square RGB picture, black beyond the frame."""
@@ -82,23 +97,21 @@ class Picture:
         steps = steps @ self._to_stored
         centre = (centre - self._centres[0]) @ self._to_stored + self._centres[1]
         to_stored = np.column_stack([steps.T, centre - (np.array(size) - 1) / 2 @ steps])
-        frame, flags = self._yuv, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        full_range = frame.color_range == ColorRange.JPEG
-        channels = []  # only the view is converted to RGB, so a large frame costs little more than a small one
-        for plane, black in zip(frame.planes, (0 if full_range else 16, 128, 128), strict=True):
-            values = np.frombuffer(cast(bytes, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
-            to_plane = to_stored * [[plane.width / frame.width], [plane.height / frame.height]]
-            to_plane[:, 2] -= 0.5  # OpenCV counts from the first pixel's middle
-            channels.append(cv2.warpAffine(values, to_plane, size, flags=flags, borderMode=border, borderValue=black))
-        return cast(Pixels, cv2.transform(cv2.merge(channels), _to_rgb(frame.colorspace, full_range)))
+        (planes, to_rgb), flags = self._planes, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        channels = [  # only the view is converted to RGB, so a large frame costs little more than a small one
+            cv2.warpAffine(values, to_stored * share - _HALF, size, flags=flags, borderMode=border, borderValue=black)
+            for values, share, black in planes
+        ]
+        rgb = cv2.transform(cv2.merge(channels), to_rgb)
+        return cast(Pixels, rgb if rgb.dtype == np.uint8 else cv2.convertScaleAbs(rgb))
 
 
 @cache
-def _to_rgb(colour_space: int, full_range: bool) -> Floats:
-    """The affine map from YUV."""
+def _to_rgb(colour_space: int, full_range: bool, levels: int) -> Floats:
+    """The affine map from YUV that has this many levels for each of RGB's."""
     red, blue = _LUMA.get(colour_space, _LUMA_601)
     green = 1 - red - blue
     u, v = 2 * (1 - blue), 2 * (1 - red)
     matrix = np.array([[1, 0, v], [1, -u * blue / green, -v * red / green], [1, u, 0]])
     matrix *= 1 if full_range else 255 / np.array([219, 224, 224])
-    return np.column_stack([matrix, -matrix @ [0 if full_range else 16, 128, 128]])
+    return np.column_stack([matrix / levels, -matrix @ [0 if full_range else 16, 128, 128]])

@@ -12,6 +12,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.codeccontext import VideoCodecContext
 
 from rehabscope import limits
 from rehabscope.cores import allowed_cores
@@ -26,6 +27,7 @@ _SAFE = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
 _NOT_A_VIDEO = "This is not a video that can be read. Give an MP4, MOV, MKV, WebM or AVI file, or a keypoint file."
 _MISSING_END_S = 0.5  # stated lengths are often out by a frame or an audio packet
 _MOST_DECODER_THREADS = 8
+_LIGHT_PIXELS, _LIGHT_BIT_RATE = 1280 * 720, 3_000_000  # webcams and messaging apps
 
 
 @contextmanager
@@ -53,12 +55,11 @@ class Video:
         limits.check_picture(self._stream.cctx.width, self._stream.cctx.height)
         limits.check_length(self.duration_s or 0, self._stream.frames)
         self._stream.cctx.thread_type = "AUTO"
-        self._stream.cctx.thread_count = min(allowed_cores(), _MOST_DECODER_THREADS)
+        self._stream.cctx.thread_count = _decoder_threads(self._stream.cctx, container.bit_rate)
         self._stream.cctx.options = {"max_pixels": limits.PIXELS}
 
-        # A frame that is neither sampled nor referred to need not be decoded. Only H.264 says so safely, since in
-        # HEVC a higher layer may refer to it, and AVI has no timestamps to tell by.
-        self._foresees = bool(rate_hz) and self._stream.cctx.name == "h264" and container.format.name != "avi"
+        # A frame that is neither sampled nor referred to need not be decoded. AVI has no timestamps to tell by.
+        self._foresees = bool(rate_hz) and _marks_unused_frames(self._stream.cctx) and container.format.name != "avi"
         self._sampler, self._taken = Sampler(rate_hz), set[int]()
         frames = self._decode()
         if (first := next(frames, None)) is None:
@@ -133,6 +134,20 @@ class Video:
                 yield packet
         except av.FFmpegError:
             self._damaged = True
+
+
+def _decoder_threads(codec: VideoCodecContext, bit_rate: int) -> int:
+    """Threads add a fifth to the decoder's work. One is enough where it stays ahead of two cores' networks."""
+    light = codec.width * codec.height <= _LIGHT_PIXELS and 0 < bit_rate <= _LIGHT_BIT_RATE
+    return 1 if light and allowed_cores() <= 2 else min(allowed_cores(), _MOST_DECODER_THREADS)
+
+
+def _marks_unused_frames(codec: VideoCodecContext) -> bool:
+    """In HEVC a higher temporal layer may still refer to a frame so marked, so its hvcC box must declare just one."""
+    if codec.name == "hevc":
+        box = codec.extradata or b""
+        return len(box) > 21 and box[0] == 1 and box[21] >> 3 & 7 == 1
+    return codec.name == "h264"
 
 
 def _turn(frame: av.VideoFrame) -> Floats:

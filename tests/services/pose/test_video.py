@@ -179,3 +179,19 @@ def test_frames_left_undecoded_change_no_sampled_picture(name, shared_data):
 
     every, sampler = pictures(0), Sampler(15)
     assert pictures(15) == {time: pixels for time, pixels in every.items() if sampler.takes(time)}
+
+
+@pytest.mark.parametrize(("layers", "skips"), [("0", True), ("3", False)])
+def test_hevc_frames_are_left_undecoded_only_where_nothing_refers_to_them(layers, skips, raises, tmp_path):
+    with av.open(str(path := tmp_path / "clip.mp4"), "w") as container:
+        options = {"preset": "ultrafast", "x265-params": f"log-level=none:bframes=3:temporal-layers={layers}"}
+        stream = container.add_stream("libx265", 30, options, width=480, height=480)
+        for picture in raises.pictures[:41]:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(stream.encode())
+
+    def pictures(rate_hz):
+        with open_video(path, rate_hz) as video:
+            return video._foresees, [picture.upright(96).tobytes() for picture in video.pictures()]
+
+    assert pictures(15) == (skips, pictures(0)[1][::2])
