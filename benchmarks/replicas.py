@@ -15,7 +15,7 @@ from rehabscope.v1 import AssessOptions, Record, RecordingOptions, State
 from timing import heading, row, served
 
 LENGTHS_S = (30, 10, 20, 10, 30, 20, 20, 10, 30, 10, 10, 10)  # uneven, so that plain turns would leave a replica idle
-ROUNDS = 3
+ROUNDS = 5
 
 
 def cpu_s(pid: int) -> float:

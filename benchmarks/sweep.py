@@ -3,11 +3,12 @@
 Name parts to run only those: videos, files, models, outputs, folder, training, stages.
 """
 
+import json
 import os
 import sys
 import tempfile
 import tracemalloc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from references import unpacked
 from rehabscope import Client, formats
 from rehabscope.assessor import Assessor
 from rehabscope.motion import Visit
-from rehabscope.testkit import simulate
+from rehabscope.testkit import examine, simulate
 from rehabscope.v1 import Assessment, MeasureOptions, RecordingOptions, TrackOptions
 from rehabscope_gateway.measuring import described, whole_span
 from rehabscope_gateway.outputs import write_output
@@ -40,12 +41,15 @@ class Sweep:
     client: Client
 
     def assess(
-        self, name: str, path: Path, exercise: str = EXERCISE, models: Sequence[str] = (), export: str = ""
+        self, name: str, path: Path, exercise: str = EXERCISE, model: str = "", export: str = "", side: str = ""
     ) -> None:
-        out, exports = self.folder / "out", [export] * bool(export)
-        flags = [*(f"--model={each}" for each in models), *(f"--export={each}" for each in exports)]
-        whole = timed(COMMAND, "assess", path, f"--exercise={exercise}", "--out", out, *flags)
-        options: dict[str, Any] = {"exercise": exercise, "models": models, "exports": exports, "out": out}
+        given = {"exercise": exercise, "model": model, "export": export, "side": side, "out": self.folder / "out"}
+        whole = timed(COMMAND, "assess", path, *(f"--{flag}={value}" for flag, value in given.items() if value))
+        findings = json.loads((self.folder / "out/assessment.json").read_text())["findings"]
+        if model and all("abstention" in finding for finding in findings):
+            raise SystemExit(f"{model} abstained, so its time means nothing.")
+        options: dict[str, Any] = {"exercise": exercise, "side": side, "out": self.folder / "out"}
+        options |= {"models": model or (), "exports": export or ()}
         self.show(name, whole.wall_s, whole.peak_mb, lambda way: way.assess(path, **options))
 
     def show(self, name: str, wall_s: float, peak_mb: float, work: Callable[[Assessor], object]) -> None:
@@ -71,13 +75,15 @@ class Sweep:
                 self.assess(f"{name} of keypoints, {ending.upper()}", self.keypoints(length_s, ending), "arm_curl")
 
     def models(self) -> None:
+        kinect = min(unpacked("kimore").glob("**/Es1/Raw/JointPosition*.csv"))
+        formats.write_tracks(examined := self.folder / "fma.csv", [examine("fma_abduction_90", "left").track()])
         for info in self.suite.catalogue().models:
-            exercise = next((e for e in ("kimore_1", "arm_curl") if e in info.needs.exercises), None)
-            exercise = exercise or next(iter(info.needs.exercises), "arm_curl")
-            motion = "arm_curl" if exercise == "arm_curl" else "shoulder_abduction"
-            self.assess(
-                f"`{info.name}`, 10 min of keypoints", self.keypoints(600, "csv", motion), exercise, [info.name]
-            )
+            if info.family == "fma":
+                self.assess(f"`{info.name}`, one movement", examined, "fma_abduction_90", info.name, side="left")
+            elif "kimore_1" in info.needs.exercises:
+                self.assess(f"`{info.name}`, a Kinect recording", kinect, "kimore_1", info.name)
+            else:
+                self.assess(f"`{info.name}`, 10 min of keypoints", self.keypoints(600, "csv"), "arm_curl", info.name)
 
     def outputs(self) -> None:
         for export in ("trc", "mot", "c3d"):
@@ -137,9 +143,9 @@ class Sweep:
         stage("Overlay", lambda: suite.pose.render_overlay(path, movement, recording.sets, False, out))
         return costs
 
-    def keypoints(self, length_s: int, ending: str, motion: str = "arm_curl") -> Path:
-        if not (path := self.folder / f"{motion}-{length_s}.{ending}").exists():
-            track = simulate(motion, repetitions=length_s // 3, period_s=3, rate_hz=30).track()
+    def keypoints(self, length_s: int, ending: str) -> Path:
+        if not (path := self.folder / f"curls-{length_s}.{ending}").exists():
+            track = simulate("arm_curl", repetitions=length_s // 3, period_s=3, rate_hz=30).track()
             if ending == "csv":
                 formats.write_tracks(path, [track])
             else:

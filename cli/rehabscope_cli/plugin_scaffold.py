@@ -10,7 +10,7 @@ from rehabscope import __version__
 from rehabscope.errors import BadRequest
 from rehabscope.plugin import API_VERSION, installed_entries
 
-_NAME = re.compile(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*")  # a package's, a module's and an image's name are made of it
+_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")  # it names a package, a module, an image and a Kubernetes Service
 _LONGEST = 30
 _FILES = (
     "Dockerfile",
@@ -28,7 +28,7 @@ def write_plugin(name: str) -> None:
     if not _NAME.fullmatch(name) or len(name) > _LONGEST:
         raise BadRequest(
             f"{name[: 2 * _LONGEST]!r} cannot name a plugin. Use up to {_LONGEST} lower-case letters and digits, "
-            "starting with a letter, with single '-' or '_' between words: acme, acme-gait."
+            "starting with a letter, with a single '-' between words: acme, acme-gait."
         )
     folder, module = Path(name), f"rehabscope_{name.replace('-', '_')}"
     if folder.exists() or folder.is_symlink():

@@ -58,7 +58,7 @@ class PoseService:
         offered: dict[str, PoseBackend] = {b.name: b for _, b in self._plugins.offers("rehabscope_pose_backends")}
         if name not in offered:
             known = ", ".join([BUILT_IN, *offered])
-            broken = " `rehabscope models` shows the plugins that failed to load." * bool(self._plugins.broken)
+            broken = " `rehabscope plugin check NAME` shows why a plugin is left out." * bool(self._plugins.broken)
             raise BadRequest(f"There is no pose back end {name!r}. Use one of: {known}.{broken}")
         return offered[name]
 

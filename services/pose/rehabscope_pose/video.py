@@ -72,6 +72,8 @@ class Video:
         stored = np.array([first.width * float(self._stream.sample_aspect_ratio or 1), first.height])
         width, height = (round(length) for length in np.abs(self._turn) @ stored)
         limits.check_picture(width, height)
+        if not (width and height):
+            raise UnreadableInput("This video is damaged: its pixels are said to have no width. Export it again.")
         self.capture = Capture(
             width_px=width,
             height_px=height,
