@@ -1,5 +1,5 @@
-# docker build --target cpu --tag rehabscope:0.1.0 .
-# docker build --target cuda --tag rehabscope:0.1.0-cuda .
+# docker build --target cpu --tag rehabscope:0.2.0 .
+# docker build --target cuda --tag rehabscope:0.2.0-cuda .
 ARG BASE=python:3.11-slim-bookworm
 
 # The tests run this stage's steps, so each is a plain shell command.

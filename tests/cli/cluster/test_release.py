@@ -124,8 +124,8 @@ def test_cluster_shows_replicas_gpus_and_models_and_why_a_pod_is_pending(cluster
     lines = [line.split() for line in cluster().stdout.splitlines()]
     scale(1)
 
-    assert ["pose", "1/2", "1", "registry.example.org/rehabscope:0.1.0-cuda"] in lines
-    assert ["scoring", "2/2", "registry.example.org/rehabscope:0.1.0", "knee-clinic"] in lines
+    assert ["pose", "1/2", "1", "registry.example.org/rehabscope:0.2.0-cuda"] in lines
+    assert ["scoring", "2/2", "registry.example.org/rehabscope:0.2.0", "knee-clinic"] in lines
     assert ["vendor-acme", "2/2", "registry.example.org/acme/scoring:1.4.0", "acme.balance"] in lines
     (why,) = [" ".join(line) for line in lines if line[0] == f"{pending['metadata']['name']}:"]
     assert "Pending. 0/3 nodes are available: 1 Insufficient nvidia.com/gpu" in why
