@@ -15,7 +15,7 @@ from clips import RATE, clip
 from rehabscope.cores import allowed_cores
 from timing import COMMAND, Timing, heading, row, timed
 
-ROUNDS, SECONDS = 3, 60
+ROUNDS, SECONDS = 5, 60
 _MEDIAPIPE = """
 import sys, time, cv2, mediapipe
 solution = {"pose": mediapipe.solutions.pose.Pose, "holistic": mediapipe.solutions.holistic.Holistic}[sys.argv[2]]

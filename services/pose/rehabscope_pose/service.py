@@ -94,8 +94,8 @@ class PoseService:
         pictures = _reporting(video, on_progress, self.on_frame)
         if capture.source == BUILT_IN:
             self.load(options.hands)
-            people = People()
-            for picture, seen in follow(self._observer, pictures, options.hands, self._pool, self._workers + 2):
+            people, ahead = People(), self._workers + 1  # frames further ahead are often read again, with a new crop
+            for picture, seen in follow(self._observer, pictures, options.hands, self._pool, ahead):
                 scenes.see(picture, seen.thumbnail, bool(seen.bodies or seen.hands))
                 times.append(picture.time)
                 people.add(picture.time, len(scenes.cuts_s), seen)
