@@ -42,11 +42,15 @@ def strokes(kinematics: Kinematics, scene: slice) -> Iterator[Stroke]:
         for driver, least in LEAST.items():
             if np.isfinite(series[driver]).any() and (side == sides[0] or driver not in ("bend", "turn", "sway")):
                 turns = turning_points(values := bridged(series[driver]), least)
-                for first, last in pairwise(turns):
+                edges = [0, *turns, len(values)]
+                for place, (first, last) in enumerate(pairwise(turns)):
                     if np.isfinite(series[driver][first : last + 1]).mean() >= _SEEN:
                         start, end = _moving(values, first, last)
                         low, high = (start, end) if values[end] > values[start] else (end, start)
-                        facts = _facts(series, driver, low, high)
+                        facts = _facts(series, driver, low, high) | {"behind": np.nan}
+                        if driver == "knee":
+                            near = slice(edges[place], edges[place + 3] + 1)  # this stroke and its neighbours
+                            facts["behind"] = _behind_the_feet(values[near], series["behind"][near], high - near.start)
                         yield Stroke(driver, side, scene.start + start, scene.start + end, facts)
 
 
@@ -147,14 +151,12 @@ def _facts(series: Mapping[str, Floats], driver: str, low: int, high: int) -> di
         "feet_apart": np.nan_to_num(last["feet_apart"]),
         "steps": np.nan_to_num(abs(change["foot"])),
         "sinks": -change["hip_height"],
-        "behind": _behind_the_feet(series, high) if driver == "knee" else np.nan,
         "shoulders_follow": change["shoulder_sway"] / max(abs(change["sway"]), 0.01),
         "rivals": max(size for name, size in hand.items() if name != driver) / max(hand.get(driver, 0), 0.01),
     }
 
 
-def _behind_the_feet(series: Mapping[str, Floats], bottom: int) -> float:
+def _behind_the_feet(knee: Floats, behind: Floats, bottom: int) -> float:
     """How far back the trunk gets while the knees stay bent. Without a seat, it has to stay over the feet."""
-    knee = bridged(series["knee"])
     low = next(run for run in runs(knee >= knee[bottom] - _SEATED_DEG) if run.start <= bottom < run.stop)
-    return float(np.fmax.reduce(series["behind"][low]))
+    return float(np.fmax.reduce(behind[low]))
