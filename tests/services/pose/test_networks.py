@@ -84,8 +84,10 @@ def test_batches_give_the_tracks_that_single_frames_do(raises, cpu_as_cuda, monk
     monkeypatch.setattr(runtime, "_HAS_VNNI", False)  # a GPU runs the floats
     (single,) = PoseService(Plugins()).track(raises.path, SAMPLED)
     cpu_as_cuda.get_providers = lambda _: ["CUDAExecutionProvider"]
+    cpu_as_cuda.batches.clear()
     (track,) = PoseService(Plugins(), "cuda").track(raises.path, SAMPLED)
-    assert 1 < max(cpu_as_cuda.batches) <= runtime.GPU_BATCH
+    assert set(cpu_as_cuda.batches) == {runtime.GPU_BATCH}
+    assert len(cpu_as_cuda.batches) < len(track.times)
     np.testing.assert_allclose(track.pixels, single.pixels, atol=0.01)
 
 

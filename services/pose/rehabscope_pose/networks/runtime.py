@@ -27,7 +27,7 @@ GPU_BATCH = 16
 _HAS_VNNI = cv2.checkHardwareSupport(23) or cv2.checkHardwareSupport(28)
 _PROVIDERS = {
     "cpu": ("CPUExecutionProvider", {}),
-    # The default search tunes anew for every batch size, and TF32 keeps only ten bits.
+    # The default search tries every algorithm at the start, and TF32 keeps only ten bits.
     "cuda": ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}),
 }
 _NO_CUDA = (
@@ -61,7 +61,11 @@ def load(folder: Path, graph: Graph, device: str) -> Network:
     def run(pictures: Pixels) -> list[Floats]:
         return list(session.run(None, {"pictures": pictures}))
 
-    return batched(run) if device == "cuda" else lambda picture: [output[0] for output in run(picture[None])]
+    def run_filled(pictures: Pixels) -> list[Floats]:
+        """With repeats, since ONNX Runtime plans every convolution anew whenever the batch's size changes."""
+        return run(np.resize(pictures, (GPU_BATCH, *pictures.shape[1:])))
+
+    return batched(run_filled) if device == "cuda" else lambda picture: [output[0] for output in run(picture[None])]
 
 
 def batched(run: Callable[[Pixels], list[Floats]]) -> Network:
