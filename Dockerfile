@@ -1,6 +1,6 @@
 # docker build --target cpu --tag rehabscope:0.2.0 .
 # docker build --target cuda --tag rehabscope:0.2.0-cuda .
-ARG BASE=python:3.11-slim-bookworm
+ARG BASE=python:3.14-slim-trixie
 
 # The tests run this stage's steps, so each is a plain shell command.
 FROM ${BASE} AS install

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PROTOS := $(wildcard protos/rehabscope/v1/*.proto)
 STUBS ?= sdk
@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/rehabscope demo --out out/demo
 
 test: .venv/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from rehabscope_lab.projection import through_camera
 from rehabscope_local import Suite
 from rehabscope_signal.body_angles import body_angles
 
-Angles: TypeAlias = Mapping[str, Floats]
+type Angles = Mapping[str, Floats]
 HINGES = both("knee_flexion", "elbow_flexion")
 KINDS = ("knee_flexion", "elbow_flexion", "shoulder_elevation", "hip_flexion", "trunk_flexion")
 MEDIAPIPE = """

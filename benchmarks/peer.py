@@ -1,5 +1,6 @@
 """The peer that the benchmarks compare with: MediaPipe, in its own environment because of its pins."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from rehabscope.settings import cache_dir
 
 REQUIREMENT = "mediapipe==0.10.21"
 """The last release with the `solutions` API and the models inside. It reports no usage."""
+_VARIABLE = "REHABSCOPE_PEER_PYTHON"  # that release has no build for a Python after 3.12
 
 
 def python() -> Path:
@@ -24,9 +26,11 @@ def python() -> Path:
         if not (interpreter.exists() and receipt.exists() and receipt.read_text() == REQUIREMENT):
             print(f"Installing {REQUIREMENT} in {venv}", file=sys.stderr)
             shutil.rmtree(venv, ignore_errors=True)
-            subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+            if not (older := shutil.which(os.environ.get(_VARIABLE, "python3.11"))):
+                sys.exit(f"{REQUIREMENT} needs Python 3.11 or 3.12. Set {_VARIABLE} to one.")
+            subprocess.run([older, "-m", "venv", "--without-pip", venv], check=True)
             pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input", f"--python={interpreter}"]
             if subprocess.run([*pip, "install", "--quiet", "--no-compile", REQUIREMENT], check=False).returncode:
-                sys.exit(f"{REQUIREMENT} could not be installed. It has wheels for Python 3.11 and 3.12 only.")
+                sys.exit(f"{REQUIREMENT} could not be installed. Check that {_VARIABLE} names Python 3.11 or 3.12.")
             receipt.write_text(REQUIREMENT)
     return interpreter

@@ -49,7 +49,7 @@ def unpacked(name: str) -> Path:
             raise SystemExit(f"{path} is missing. Set REHABSCOPE_TEST_DATA to the folder of test data.")
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, tarfile.open(path) as archive:
-            archive.extractall(scratch, filter="data")
+            archive.extractall(scratch)
             Path(scratch, name).replace(folder)
     return folder
 

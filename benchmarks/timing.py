@@ -58,7 +58,7 @@ def row(*cells: object) -> None:
 @contextmanager
 def served(
     *service: str, under: Sequence[str] = (), env: Mapping[str, str] = {}
-) -> Iterator[tuple[str, "subprocess.Popen[str]"]]:
+) -> Iterator[tuple[str, subprocess.Popen[str]]]:
     """`rehabscope serve` on a free port: its address, and its process."""
     words = [*under, str(COMMAND), "serve", *service, "--listen", "127.0.0.1:0"]
     with subprocess.Popen(

@@ -30,7 +30,7 @@ def unpacked(shared_data, tmp_path_factory):
     def unpack(name):
         folder = tmp_path_factory.mktemp(name)
         with tarfile.open(shared_data / f"{name}.tar.xz") as archive:
-            archive.extractall(folder, filter="data")
+            archive.extractall(folder)
         return folder / name
 
     return unpack

@@ -6,14 +6,14 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from kubernetes import client, config
 from urllib3.exceptions import HTTPError, SSLError
 
 from rehabscope.errors import BadRequest, Forbidden, NotFound, NotSetUp, Unauthenticated, Unreachable
 
-Object: TypeAlias = dict[str, Any]
+type Object = dict[str, Any]
 
 _NAME, _INSTANCE = "app.kubernetes.io/name", "app.kubernetes.io/instance"
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")

@@ -1,7 +1,5 @@
 """`rehabscope evaluate`, and what `rehabscope train` shares with it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext

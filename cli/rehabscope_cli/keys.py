@@ -1,7 +1,5 @@
 """`rehabscope keys`. It works on the gateway's database, so it needs no key itself."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 import typer

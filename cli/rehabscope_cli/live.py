@@ -1,7 +1,5 @@
 """`rehabscope live`."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Generator, Iterator
@@ -74,7 +72,7 @@ def _joined(source: str, stop: threading.Event) -> Iterator[Iterator[LiveFrame]]
             frames.close()
 
 
-def frames_of(source: str, stop: threading.Event) -> Generator[LiveFrame, None, None]:
+def frames_of(source: str, stop: threading.Event) -> Generator[LiveFrame]:
     """Each at its own time, as a JPEG."""
     import cv2
 

@@ -1,13 +1,12 @@
 """The rows of a batch's summary table: one for each recording."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 from rehabscope.angles import sided, sides_of
 from rehabscope.exercises import typical
 from rehabscope.v1 import Assessment, Set
 
-Row: TypeAlias = dict[str, object]
+type Row = dict[str, object]
 _FIRST = ("file", "patient", "exercise", "recorded_at", "repetition_count", "affected_side")
 _LAST = ("problems", "report", "error")
 

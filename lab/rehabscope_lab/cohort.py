@@ -52,7 +52,7 @@ class Cohort:
         ]
         return hashlib.sha256(repr((sorted(rows), self.scale)).encode()).hexdigest()[:16]
 
-    def with_copies(self, names: Sequence[str]) -> "Cohort":
+    def with_copies(self, names: Sequence[str]) -> Cohort:
         """The cohort with these augmentations in each sample. A copy is made on first use, and once a process."""
         check_names(names)
         pairs = zip(self.samples, self.originals, strict=True)

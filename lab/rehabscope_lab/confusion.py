@@ -35,7 +35,7 @@ def summarise(guesses: Sequence[Guess], seed: int) -> dict[str, Any]:
     total, present = weights.sum(axis=1), actual > 0
 
     def mean(values: Floats) -> Floats:
-        return ratio(np.where(present, np.nan_to_num(values), 0).sum(axis=1), present.sum(axis=1))
+        return ratio(np.where(present, np.nan_to_num(values), 0).sum(axis=1), present.sum(axis=1, dtype=float))
 
     accuracy, chance = right.sum(axis=1) / total, (actual * given).sum(axis=1) / total**2
     baseline = weights @ [guess.baseline == guess.truth for guess in guesses] / total

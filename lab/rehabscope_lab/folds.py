@@ -4,7 +4,7 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from threadpoolctl import threadpool_limits
 
@@ -15,10 +15,8 @@ from rehabscope.v1 import Progress
 from rehabscope_lab.recipe import Recipe
 from rehabscope_lab.splits import Fold
 
-Row = TypeVar("Row")
 
-
-class Experiment(Protocol[Row]):
+class Experiment[Row](Protocol):
     @property
     def recipe(self) -> Recipe: ...
 
@@ -26,7 +24,7 @@ class Experiment(Protocol[Row]):
         """Fit without the fold's samples, and ask about them."""
 
 
-def run_folds(experiment: Experiment[Row], folds: Sequence[Fold], jobs: int, on_progress: OnProgress) -> list[Row]:
+def run_folds[Row](experiment: Experiment[Row], folds: Sequence[Fold], jobs: int, on_progress: OnProgress) -> list[Row]:
     if min(jobs, len(folds)) > 1:
         return _in_processes(experiment, folds, min(jobs, len(folds)), on_progress)
     rows = []
@@ -41,7 +39,7 @@ def run_folds(experiment: Experiment[Row], folds: Sequence[Fold], jobs: int, on_
     return rows
 
 
-def _in_processes(experiment: Experiment[Row], folds: Sequence[Fold], jobs: int, report: OnProgress) -> list[Row]:
+def _in_processes[Row](experiment: Experiment[Row], folds: Sequence[Fold], jobs: int, report: OnProgress) -> list[Row]:
     """The processes are started afresh, since neither CUDA nor a thread pool survives a fork."""
     rows: list[Row] = []
     others = set(multiprocessing.active_children())

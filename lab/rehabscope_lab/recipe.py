@@ -123,6 +123,6 @@ def _value(name: str, text: str, kind: Any) -> Any:
         value = _TRUTHS[text.lower()] if kind is bool else kind(text)
         if kind is not float or math.isfinite(value):
             return value
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         pass
     raise BadRequest(f"The option {name} must be {_IN_WORDS.get(kind, 'of its own kind')}, not {text!r}.")

@@ -60,7 +60,7 @@ def read_evaluation(path: Path) -> dict[str, Any]:
         summary = dict(json.loads((path / "evaluation.json" if path.is_dir() else path).read_bytes()))
         whole = summary["format_version"] == FORMAT_VERSION and {*_DIFFERENCES, "split", "plan"} <= summary.keys()
         honest = summary["metrics"]["protocol"] == "person" and not summary["metrics"]["shuffled"]
-    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+    except OSError, ValueError, TypeError, KeyError, RecursionError:
         whole = honest = False
     if not whole:
         raise UnreadableInput("The file of --metrics is missing or damaged. Give one that `rehabscope evaluate` wrote.")

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,6 @@ from rehabscope_lab.recipe import Recipe
 
 FORMAT_VERSION = 1
 RESAMPLES = 1000
-_Key = TypeVar("_Key", bound=Hashable)
-_Row = TypeVar("_Row")
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def subject(recipe: Recipe, cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def grouped(rows: Iterable[_Row], key: Callable[[_Row], _Key]) -> dict[_Key, list[_Row]]:
+def grouped[Row, Key: Hashable](rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)

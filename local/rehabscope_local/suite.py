@@ -1,7 +1,5 @@
 """Wires the services together. Each is imported and made when it is first needed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path

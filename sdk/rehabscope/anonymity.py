@@ -1,6 +1,6 @@
 """Hides faces by blurring all but the patient's body, so that no face has to be found to be hidden."""
 
-from typing import TypeAlias, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from rehabscope.drawing import Skeleton
 from rehabscope.joints import FACE, SIDES, both
 from rehabscope.motion import Floats
 
-Pixels: TypeAlias = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 # Lengths are in trunk lengths, about 0.5 m in an adult.
 _LIMB_WIDTH, _FINGER_WIDTH = 0.3, 0.08

@@ -90,7 +90,7 @@ def beats_baseline(card: Card, exercise: str = "", view: str = "recorded") -> bo
         results = card.metrics["views"][view]["all"]
         gain = (results["exercises"][exercise] if exercise else results["mean"])["gain"]
         return bool(card.metrics["protocol"] == "person" and not card.metrics["shuffled"] and gain["low"] > 0)
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return False
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rehabscope.assessor import Assessor, Input, about_recording
 from rehabscope.errors import Busy, Conflict, NotFound, RehabscopeError, Unreachable
@@ -22,8 +22,6 @@ from rehabscope.settings import ADDRESSES, key_file
 from rehabscope.v1 import Assessment, AssessOptions, CareContext, Catalogue, Event, History, LiveFrame, Record, State
 from rehabscope.v1 import gateway_pb2 as api
 from rehabscope.v1.gateway_pb2_grpc import GatewayServiceStub
-
-_Result = TypeVar("_Result")
 
 
 class Client(Connection[GatewayServiceStub], Assessor):
@@ -140,7 +138,7 @@ class Client(Connection[GatewayServiceStub], Assessor):
         requests = chain([api.LiveRequest(start=start)], (api.LiveRequest(frame=frame) for frame in frames))
         return self._stream(self._stub.Live, requests)
 
-    def _patiently(self, attempt: Callable[[], _Result]) -> _Result:
+    def _patiently[T](self, attempt: Callable[[], T]) -> T:
         """Every call that is made through this may be made twice."""
         until = None
         while True:

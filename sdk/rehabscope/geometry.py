@@ -36,4 +36,4 @@ def angle_between(a: Floats, b: Floats) -> Floats:
 
 def bearing(vector: Floats, zero: Floats, ninety: Floats) -> Floats:
     """The direction of a vector, from -180 to 180 degrees, in the plane of two square unit vectors."""
-    return np.degrees(np.arctan2(dot(vector, ninety), dot(vector, zero)))
+    return np.asarray(np.degrees(np.arctan2(dot(vector, ninety), dot(vector, zero))))

@@ -1,7 +1,5 @@
 """Joins the people found frame by frame into one track for each person."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

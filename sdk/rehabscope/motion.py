@@ -6,7 +6,7 @@ the camera. A sensor without a picture is turned so that y is down.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from rehabscope.joints import opposite
 from rehabscope.v1 import Assessment, Capture, Still
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Mask = NDArray[np.bool_]
 
 SIMULATED_TAG = "Simulated by rehabscope"
 """The comment that the simulator leaves in its videos, so that no report can pass one off as a patient."""

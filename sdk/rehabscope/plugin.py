@@ -79,7 +79,7 @@ class Recognising(Protocol):
 class Host(Protocol):
     """A default model that lets a clinic's own take over part of its work, so that a visit still has one verdict."""
 
-    def adopting(self, folder: Path, card: "Card") -> Model | None:
+    def adopting(self, folder: Path, card: Card) -> Model | None:
         """This model with the proven one in the folder in place of its own parts; None for a kind it cannot use."""
 
 
@@ -111,7 +111,7 @@ class Hooks(Protocol):
         """The plugin's pose back ends."""
 
     @_hookspec
-    def rehabscope_trainables(self) -> Iterable["Trainable"]:
+    def rehabscope_trainables(self) -> Iterable[Trainable]:
         """The kinds of model that the plugin can train, and open from a folder."""
 
 
@@ -151,7 +151,7 @@ class Plugins:
         self._registry.add_hookspecs(Hooks)
 
     @classmethod
-    def installed(cls) -> "Plugins":
+    def installed(cls) -> Plugins:
         plugins = cls()
         for entry in installed_entries():
             plugins.load(entry)  # one at a time: pluggy's own loader stops at the first that fails

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from rehabscope.motion import Kinematics, Track, Visit
 from rehabscope.v1 import Catalogue, Finding, Keypoints, LiveFrame, MeasureOptions, Progress, Set, TrackOptions
 
-OnProgress: TypeAlias = Callable[[Progress], None]
+type OnProgress = Callable[[Progress], None]
 """Called as work goes on. An exception from it stops the work."""
 
 

@@ -155,7 +155,7 @@ class S3:
         self.endpoint = f"http://127.0.0.1:{ports[0]}"
         self.words = [weed, "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
         self.words += ["-master.telemetry=false", "-volume.max=100", "-master.volumeSizeLimitMB=64"]
-        self.words += ["-master.raftHashicorp", "-s3.port.iceberg=0", *map("-{}={}".format, names, ports)]
+        self.words += ["-master.raftHashicorp", "-s3.port.iceberg=0", *map("-{}={}".format, names, ports, strict=True)]
         self.env = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}  # it takes these as its own
         self.process = subprocess.Popen(
             self.words, cwd=folder, env=os.environ | self.env, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL

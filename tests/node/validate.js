@@ -15,7 +15,7 @@ try {
 const { definitions } = readJson("fhir/r4/fhir.schema.json");
 const resources = [resource, ...(resource.entry ?? []).map((entry) => entry.resource)];
 definitions.ResourceList = definitions.Resource = {}; // each entry is checked against its own type
-const ajv = new Ajv({ validateSchema: false, missingRefs: "ignore", logger: false }).addSchema({ definitions }, "r4");
+const ajv = new Ajv({ validateSchema: false, strict: false, logger: false }).addSchema({ definitions }, "r4");
 for (const each of resources) {
   if (!ajv.validate(`r4#/definitions/${each.resourceType}`, each)) faults.push(...ajv.errors);
 }

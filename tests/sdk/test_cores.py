@@ -16,7 +16,7 @@ def test_container_quota_caps_the_cores(quota, cores, monkeypatch):
         return quota
 
     with monkeypatch.context() as patch:
-        patch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+        patch.setattr(os, "process_cpu_count", lambda: 8)
         patch.setattr(Path, "read_text", read)
         found = allowed_cores()
     assert found == cores

@@ -6,13 +6,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 LOADING, NAMES, DEFINITION, NEEDS, FINDINGS = "loading", "names", "definition", "needs", "findings"
 MISSING, SHORT, MIRRORED, DETERMINISM, TIME = "missing joints", "short input", "mirrored input", "determinism", "time"
 COUNTING, SIGHTINGS = "counting", "sightings"
-
-_Answer = TypeVar("_Answer")
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Witness:
         finally:
             self.tell("leave", seconds=time.perf_counter() - start)
 
-    def call(self, check: str, given: str, work: Callable[[], _Answer]) -> _Answer:
+    def call[T](self, check: str, given: str, work: Callable[[], T]) -> T:
         """Run a plugin's code. The inputs are simulated, so an exception's text may be shown."""
         self.checked(check)
         try:

@@ -74,7 +74,7 @@ def _note(outcome: Outcome, kind: str, subject: str, message: dict[str, Any]) ->
             remarks.append(remark)
 
 
-def _messages(task: dict[str, Any], timeout_s: float, hash_seed: int) -> Generator[dict[str, Any], None, None]:
+def _messages(task: dict[str, Any], timeout_s: float, hash_seed: int) -> Generator[dict[str, Any]]:
     """One child's messages. If it hangs or dies in a plugin's code, the last is of the kind "lost"."""
     lines = queue.SimpleQueue[bytes]()
     with tempfile.TemporaryFile() as printed:

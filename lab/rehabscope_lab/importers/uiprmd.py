@@ -107,7 +107,7 @@ def kinect_tracks(positions: Path) -> list[Track]:
     try:
         offsets, degrees = _numbers(positions), _numbers(angles)
         points = joint_positions(offsets.reshape(len(offsets), 22, 3), degrees.reshape(len(offsets), 22, 3))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UnreadableInput("Its positions or angles are missing or damaged. Unpack the data set again.") from None
     points = points * _TO_CAMERA_M
     capture, times = Capture(source="kinect", depth_measured=True), np.arange(len(points)) / _KINECT_HZ

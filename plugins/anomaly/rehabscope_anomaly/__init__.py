@@ -35,7 +35,7 @@ class Kind:
             return PaperModel(reference, self.summary)
         return Abnormality((reference,), shipped=folder.parent == _SHIPPED)
 
-    def _read(self, folder: Path) -> "Detector":
+    def _read(self, folder: Path) -> Detector:
         detector: Detector = import_module(self.detector, __name__).read(folder)
         return detector
 

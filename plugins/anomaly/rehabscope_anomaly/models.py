@@ -39,7 +39,7 @@ class Reference:
 
     folder: Path
     card: Card
-    read: Callable[[Path], "Detector"]
+    read: Callable[[Path], Detector]
 
     def judge(self, performances: Sequence[Performance], affected_side: str) -> Judgement:
         from rehabscope_anomaly.reference.judging import judge
@@ -47,7 +47,7 @@ class Reference:
         return judge(self._detector, self.card, performances, affected_side)
 
     @cached_property
-    def _detector(self) -> "Detector":
+    def _detector(self) -> Detector:
         return self.read(self.folder)
 
 
@@ -85,7 +85,7 @@ class Abnormality:
             needs=Needs(exercises=() if self.shipped else card.exercises),
         )
 
-    def adopting(self, folder: Path, card: Card) -> "Abnormality | None":
+    def adopting(self, folder: Path, card: Card) -> Abnormality | None:
         own = self.references[0]
         return (
             replace(self, references=(*self.references, Reference(folder, card, own.read)))

@@ -45,9 +45,7 @@ class Verdict:
     reassurance: str  # the evidence when no sign counts
     caveat: str = ""
     alone: bool = True  # False where the other hand may have helped
-    if_normal: "Unjudged | None" = (
-        None  # stands in its place where finding no fault does not show the joint to be sound
-    )
+    if_normal: Unjudged | None = None  # stands in its place where finding no fault does not show the joint to be sound
 
     @property
     def place(self) -> tuple[Performance, str, str]:

@@ -25,15 +25,15 @@ ENVIRONMENT = Environment(
     version="0.13.11",
     oldest="0.13.11",
     why_no_later="only the command line of 0.13.11 is supported",
-    # It pins torchvision 0.14.1, which has no build for Python 3.11 or later. This pair covers 3.11 to 3.13.
+    # It pins torchvision 0.14.1, which has no build for Python 3.11 or later. The newest torch refuses its C++17.
     dependencies=(
-        *("torch==2.6.0", "torchvision==0.21.0", "numpy~=2.2"),
+        *("torch==2.10.0", "torchvision==0.25.0", "numpy~=2.2"),
         *("importlib-metadata", "pysparkling", "python-json-logger", "setuptools>=70.1,<80"),
     ),
 )
 _PREDICT = ("-m", "openpifpaf.predict")
 _LONG_EDGE_PX = 641  # at which OpenPifPaf evaluates its own checkpoints on COCO
-# A checkpoint is a whole pickled network, which torch 2.6 loads only when told to.
+# A checkpoint is a whole pickled network, which torch loads only when told to.
 _ALLOW_PICKLE = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
 
 
@@ -49,7 +49,7 @@ class OpenPifPaf:
             child.finish()  # shows that the compiled decoder loads
         return ENVIRONMENT.folder
 
-    def estimate(self, frames: Iterable[tuple[float, NDArray[np.uint8]]]) -> Generator[list[Sighting], None, None]:
+    def estimate(self, frames: Iterable[tuple[float, NDArray[np.uint8]]]) -> Generator[list[Sighting]]:
         python = ENVIRONMENT.python()
         # Given no checkpoint, a model's name or a URL, OpenPifPaf downloads one. An absolute path is none of those.
         if not (checkpoint := ENVIRONMENT.chosen("checkpoint")):

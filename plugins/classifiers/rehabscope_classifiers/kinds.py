@@ -73,7 +73,7 @@ class Recogniser:
         return self.card.sources if kinematics.version == self.card.kinematics else []
 
     @cached_property
-    def _classifier(self) -> "Classifier":
+    def _classifier(self) -> Classifier:
         from rehabscope_classifiers.ours.model import Classifier
 
         return Classifier.read(self.folder)

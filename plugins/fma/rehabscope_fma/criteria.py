@@ -31,7 +31,7 @@ class Criteria:
             default_exercises=[movement.id for movement in movements()],
         )
 
-    def adopting(self, folder: Path, card: Card) -> "Criteria | None":
+    def adopting(self, folder: Path, card: Card) -> Criteria | None:
         return replace(self, adopted=(*self.adopted, LearnedModel(folder, card))) if card.kind in KINDS else None
 
     def score(self, performances: Sequence[Performance], affected_side: str) -> Iterator[Finding]:

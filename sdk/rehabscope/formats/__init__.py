@@ -3,8 +3,6 @@
 The command line imports this module at every start, so the readers and writers are imported when they are called.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING

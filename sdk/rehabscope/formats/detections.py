@@ -53,7 +53,7 @@ def read_openpose_zip(path: Path, hints: KeypointHints) -> list[Track]:
             if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in frames):
                 raise UnreadableInput("The zip uses an unusual compression. Zip the folder with the default settings.")
             return _openpose(names, (archive.open(part).read(part.file_size + 1) for part in frames), hints)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError):
+    except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError:
         raise UnreadableInput("The zip is damaged or has a password. Zip the OpenPose folder again.") from None
 
 
@@ -72,7 +72,7 @@ def read_json(path: Path, hints: KeypointHints) -> list[Track]:
             limits.check_length(0, len(numbers))
     except json.JSONDecodeError as error:
         raise UnreadableInput(f"The JSON is damaged or not UTF-8 at line {error.lineno}. Export it again.") from None
-    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
+    except KeyError, TypeError, ValueError, OverflowError, RecursionError:
         raise UnreadableInput(_UNKNOWN_JSON) from None
     return _tracks("openpifpaf", numbers, people, hints)
 
@@ -111,7 +111,7 @@ def _openpose(numbers: Iterable[int], files: Iterable[bytes], hints: KeypointHin
     for frame, (number, data) in enumerate(zip(numbers, files, strict=True)):
         try:
             people += _clearest(_openpose_person(frame, person) for person in json.loads(data)["people"])
-        except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        except AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError:
             raise UnreadableInput(
                 f"The file of frame {number} is damaged, or not from OpenPose. Remove it, or run OpenPose again."
             ) from None

@@ -1,14 +1,12 @@
 """The orders in which 2D pose tools list their points, and how to tell which one a file uses."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from rehabscope.errors import BadRequest, UnreadableInput
 from rehabscope.joints import BLAZEPOSE, COCO_17, SIDES, both, hand
 from rehabscope.motion import Floats
 
-Layout: TypeAlias = tuple[str | None, ...]
+type Layout = tuple[str | None, ...]
 """A joint for each point; None for a point that is not kept."""
 
 

@@ -97,7 +97,7 @@ def _kinect(table: Floats, frame_of: Sequence[int], times: Floats) -> list[Track
             "The table is as wide as Kinect v2's, but holds no body in metres. "
             "Give the joints' positions, not their orientations or pixels."
         )
-    confidence = _CONFIDENCE[states.astype(int)] * seen
+    confidence = np.where(seen, _CONFIDENCE[states.astype(int)], 0.0)
     capture = Capture(source="kinect", depth_measured=True)
     if len(table) == len(times):
         return [Track(capture, KINECT_V2, times, confidence, positions=positions)]

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import TextIO
 
 from rehabscope import limits
 from rehabscope.errors import OverLimit, RehabscopeError, UnreadableInput
 
-Line: TypeAlias = tuple[int, list[str]]
+type Line = tuple[int, list[str]]
 """A row's number, counted from 1 as an editor or a spreadsheet shows it, and its cells."""
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")

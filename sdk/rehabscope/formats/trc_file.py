@@ -71,7 +71,7 @@ def _cells(line: str) -> list[str]:
 
 def _times(numbers: Floats, stated: Floats, rate_hz: float) -> Floats:
     """The time column, unless it is only a rounded copy of what the frame numbers and the rate give."""
-    if rate_hz >= RATES_HZ[0] and np.isfinite([numbers, stated]).all():
+    if rate_hz >= RATES_HZ[0] and np.isfinite(np.stack([numbers, stated])).all():
         error = (numbers - numbers[0]) / rate_hz - (stated - stated[0])
         if np.abs(error).max() <= 2 * _ROUNDING_S:
             return frame_times(numbers, rate_hz)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from rehabscope.services import OnProgress
 from rehabscope.training import Run
 from rehabscope.v1 import Progress
 
-Rows: TypeAlias = NDArray[np.intp]
+type Rows = NDArray[np.intp]
 """Which of the training examples."""
 
 _WARM_UP = 0.05  # of the steps

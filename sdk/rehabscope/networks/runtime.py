@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -14,7 +14,7 @@ from rehabscope.networks.stored import DAMAGED
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # on by default, and read when the library loads
 import onnxruntime
 
-Network: TypeAlias = Callable[[Mapping[str, NDArray[Any]]], list[Floats]]
+type Network = Callable[[Mapping[str, NDArray[Any]]], list[Floats]]
 """From a graph's inputs, by name, to its outputs. Many threads may call it at once."""
 
 

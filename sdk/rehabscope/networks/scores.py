@@ -22,7 +22,7 @@ class Scorer(Protocol):
     """The contents of a model's folder, read."""
 
     @property
-    def scopes(self) -> Mapping[str, "Scope"]:
+    def scopes(self) -> Mapping[str, Scope]:
         """By exercise."""
 
     def judge(self, performance: Performance) -> Finding:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 import prometheus_client as prometheus
@@ -30,13 +30,11 @@ _LATENCY = prometheus.Histogram("rehabscope_call_seconds", "How long calls took.
 _UNDER_WAY = prometheus.Gauge("rehabscope_calls_under_way", "Calls that have begun and not ended.", ["method"])
 
 _log = logging.getLogger(__name__)
-_Result = TypeVar("_Result")
-_Response = TypeVar("_Response")
 
 
-def watched(
-    work: Callable[[OnProgress], _Result], context: grpc.ServicerContext, respond: Callable[[Progress], _Response]
-) -> Generator[_Response, None, _Result]:
+def watched[Result, Response](
+    work: Callable[[OnProgress], Result], context: grpc.ServicerContext, respond: Callable[[Progress], Response]
+) -> Generator[Response, None, Result]:
     """Yield a response for each step of the work, and return its result. The work stops when the call does."""
     steps: queue.SimpleQueue[Progress | None] = queue.SimpleQueue()
 

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import grpc
 
@@ -21,8 +21,6 @@ _OPTIONS = (
     ("grpc.dns_min_time_between_resolutions_ms", 2000),  # and that of 30 s outlasts a rolling upgrade
 )
 _LOOKUP_S = 10.0
-_Response = TypeVar("_Response")
-_Stub = TypeVar("_Stub")
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -31,7 +29,7 @@ def split_address(address: str) -> tuple[str, int]:
     return match[1], int(match[2])
 
 
-class Connection(Generic[_Stub]):
+class Connection[Stub]:
     _stub_kind: ClassVar[Any]
     _options: ClassVar[tuple[tuple[str, int], ...]] = ()
 
@@ -45,7 +43,7 @@ class Connection(Generic[_Stub]):
         self._open()
 
     @property
-    def _stub(self) -> _Stub:
+    def _stub(self) -> Stub:
         if self._files.renewed():  # calls under way keep the old channel until they end
             self._open()
         return self._opened
@@ -61,7 +59,7 @@ class Connection(Generic[_Stub]):
             if credentials
             else grpc.insecure_channel(self._target, options)
         )
-        self._opened: _Stub = self._stub_kind(self._channel)
+        self._opened: Stub = self._stub_kind(self._channel)
 
     def close(self) -> None:
         self._channel.close()
@@ -72,20 +70,20 @@ class Connection(Generic[_Stub]):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _look_up(self, method: Callable[..., _Response], request: Any) -> _Response:
+    def _look_up[R](self, method: Callable[..., R], request: Any) -> R:
         """A call with a small request and an answer that takes no work."""
         try:
             return method(request, timeout=min(_LOOKUP_S, self._time_left()), metadata=self._metadata)
         except grpc.RpcError as error:
             raise from_status(cast(grpc.Call, error), self._service) from None
 
-    def _ask(self, method: Callable[..., _Response], requests: Any) -> _Response:
+    def _ask[R](self, method: Callable[..., R], requests: Any) -> R:
         try:
             return method(requests, timeout=self._time_left(), metadata=self._metadata)
         except grpc.RpcError as error:
             raise from_status(cast(grpc.Call, error), self._service) from None
 
-    def _listen(self, method: "grpc.UnaryStreamMultiCallable[Any, _Response]", request: Any) -> Iterator[_Response]:
+    def _listen[R](self, method: grpc.UnaryStreamMultiCallable[Any, R], request: Any) -> Iterator[R]:
         call = method(request, timeout=self._time_left(), metadata=self._metadata)
         try:
             yield from call
@@ -94,12 +92,12 @@ class Connection(Generic[_Stub]):
         finally:
             call.cancel()
 
-    def _stream(
+    def _stream[R](
         self,
-        method: "grpc.StreamStreamMultiCallable[Any, _Response]",
+        method: grpc.StreamStreamMultiCallable[Any, R],
         requests: Iterator[Any],
         *headers: tuple[str, str],
-    ) -> Iterator[_Response]:
+    ) -> Iterator[R]:
         faults: list[Exception] = []
 
         def sending() -> Iterator[Any]:  # gRPC would log the fault, and raise another

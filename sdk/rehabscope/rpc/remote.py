@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rehabscope import wire
 from rehabscope.errors import Busy
@@ -39,10 +39,9 @@ _KEEP_ALIVE = (  # a replica whose node is lost sends no goodbye
     ("grpc.http2.ping_timeout_ms", 15_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
-_Request = TypeVar("_Request")
 
 
-def _requests(kind: Callable[..., _Request], options: Any, chunks: Iterable[bytes]) -> Iterator[_Request]:
+def _requests[Request](kind: Callable[..., Request], options: Any, chunks: Iterable[bytes]) -> Iterator[Request]:
     yield kind(options=options)
     yield from (kind(chunk=chunk) for chunk in chunks)
 

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock
 
@@ -14,7 +14,6 @@ from rehabscope.errors import BadRequest, NoSpace, UnreadableInput
 
 CHUNK_BYTES = 2**20
 _SCRATCH = "rehabscope-call-"
-_Options = TypeVar("_Options")
 
 
 def split(data: bytes) -> Iterator[bytes]:
@@ -60,7 +59,7 @@ def as_file(recording: Path, folder: Path) -> Path:
     return archive
 
 
-def options_of(requests: Iterator[Any], kind: type[_Options]) -> _Options:
+def options_of[Options](requests: Iterator[Any], kind: type[Options]) -> Options:
     first = next(requests, None)
     if first is None or first.WhichOneof("part") != "options":
         raise BadRequest("The first message must hold the options.")

@@ -5,7 +5,6 @@ Sizes are metres on a person of `MODEL_HEIGHT_M`.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,9 +12,9 @@ from rehabscope.joints import SIDES, both
 from rehabscope.motion import Floats
 from rehabscope.testkit.body import THIGH, Motion
 
-Colour: TypeAlias = tuple[int, int, int]  # red, green, blue
-Ball: TypeAlias = tuple[Floats, float]  # its centre in each frame, and its radius
-Shape: TypeAlias = list[Ball]  # a skin stretched round these balls
+type Colour = tuple[int, int, int]  # red, green, blue
+type Ball = tuple[Floats, float]  # its centre in each frame, and its radius
+type Shape = list[Ball]  # a skin stretched round these balls
 
 MODEL_HEIGHT_M = 1.72
 SEATED_KNEE_DEG = 60

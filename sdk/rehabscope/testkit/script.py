@@ -121,7 +121,7 @@ def _arm(script: Script, times: Floats, phase: Floats, range_scale: float, fault
     elevation, elbow = _between(script.elevation, progress), _between(script.elbow, progress)
     onset = max(fault.elbow_bend_from_deg, script.elevation[0])
     if elevation.max() > onset:
-        elbow = elbow + np.interp(elevation, [onset, elevation.max()], [0, fault.elbow_bend_deg])
+        elbow = elbow + np.interp(elevation, [onset, float(elevation.max())], [0, fault.elbow_bend_deg])
     # Fading in over the first quarter of the way out keeps the path free of jumps.
     tremor = fault.tremor_deg * np.sin(2 * np.pi * fault.tremor_hz * times) * minimum_jerk(np.minimum(4 * phase, 1))
     return Arm(

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import cycle
 from pathlib import Path
-from typing import TypeAlias
 
 import av
 import cv2
@@ -16,7 +15,7 @@ from rehabscope.testkit.body import Motion
 from rehabscope.testkit.camera import Camera
 from rehabscope.testkit.figure import OUTFITS, Figure, Outfit, Part
 
-Picture: TypeAlias = NDArray[np.uint8]
+type Picture = NDArray[np.uint8]
 
 WALL, SKIRTING, FLOOR = (222, 229, 232), (246, 246, 243), (168, 172, 174)
 WALL_BEHIND_M = 2

@@ -135,7 +135,7 @@ class Access:
             )
         except jwt.PyJWKClientConnectionError:
             raise Unreachable("The identity provider does not answer. Try again shortly.") from None
-        except (jwt.PyJWTError, TypeError):
+        except jwt.PyJWTError, TypeError:
             raise Unauthenticated(_REFUSED) from None
         tenant = claims.get(settings.oidc_tenant_claim) if settings.oidc_tenant_claim else DEFAULT_TENANT
         if not (isinstance(tenant, str) and ID.fullmatch(tenant)):

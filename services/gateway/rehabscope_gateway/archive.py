@@ -63,7 +63,7 @@ class Archive:
         finally:
             self.files.discard(keys)
 
-    def end(self, connection: Connection, record: Record, state: "State.ValueType") -> None:
+    def end(self, connection: Connection, record: Record, state: State.ValueType) -> None:
         """From now on its recordings have a limited time."""
         record.state = state
         record.ClearField("progress")

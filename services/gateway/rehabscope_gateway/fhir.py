@@ -6,7 +6,7 @@ import json
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import quote
 
 from rehabscope.angles import in_words, joint_of, sides_of
@@ -14,7 +14,7 @@ from rehabscope.exercises import typical
 from rehabscope.forms import EXAMINER
 from rehabscope.v1 import Assessment, Finding, Identifier, Record, Recording, Standing
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 CODES, _IDS = "urn:rehabscope:fhir:codes", "urn:rehabscope:fhir:id"
 _LOINC, _SNOMED, _UCUM = "http://loinc.org", "http://snomed.info/sct", "http://unitsofmeasure.org"
 _CATEGORIES = "http://terminology.hl7.org/CodeSystem/observation-category"

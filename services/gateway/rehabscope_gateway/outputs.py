@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 from rehabscope import formats, wire
 from rehabscope.assessor import to_json
@@ -19,7 +18,7 @@ from rehabscope_gateway.report import render
 SHEET = "sheet.xlsx"
 _VISIT = "visit.pb"  # a serialized Visit, from which a review draws the report again
 _EXPORTS = {"mot": "angles.mot", "trc": "markers.trc", "c3d": "markers.c3d"}
-Amend: TypeAlias = Callable[[Assessment, Assessment, str], History | None]
+type Amend = Callable[[Assessment, Assessment, str], History | None]
 """Carries a review over to the stored visit, and returns its patient's history."""
 
 
@@ -86,7 +85,7 @@ def check_unreviewed(folder: Path) -> None:
 def _stored(folder: Path) -> Visit:
     try:
         return wire.decode_visit((folder / _VISIT).read_bytes())
-    except (OSError, BadRequest):
+    except OSError, BadRequest:
         raise UnreadableInput(f"{folder} holds no assessment with a form. Give the folder that has {SHEET}.") from None
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TypeAlias
 
 from rehabscope import __version__, formats
 from rehabscope.assessor import Assessor, Input, about_recording
@@ -24,7 +23,7 @@ from rehabscope_gateway.measuring import Measuring
 from rehabscope_gateway.outputs import check_unreviewed, numbered, write_outputs
 
 FORMAT_VERSION = 1
-Keep: TypeAlias = Callable[[Visit, Sequence[Input]], History | None]
+type Keep = Callable[[Visit, Sequence[Input]], History | None]
 """Stores a visit, and returns its patient's history for the report."""
 
 

@@ -52,7 +52,7 @@ class Runner:
                 owed = 1  # the attempt is given back unless the recording may be to blame
                 try:
                     return self._attempt(tenant, assessment_id)
-                except (Busy, NoSpace, Unreachable):
+                except Busy, NoSpace, Unreachable:
                     raise
                 except RehabscopeError as error:
                     return self._fail(
@@ -60,7 +60,7 @@ class Runner:
                         assessment_id,
                         Failure(reason=error.reason, message=str(error), recording=error.recording),
                     )
-            except (_Ended, NotFound):
+            except _Ended, NotFound:
                 return None
             except (Busy, NoSpace, Unreachable) as error:
                 _log.warning("The assessment %s waits: %s", assessment_id, error)

@@ -30,7 +30,7 @@ class Settings(BaseSettings):
     oidc_tenant_claim: str = ""
 
     @model_validator(mode="after")
-    def _whole_provider(self) -> "Settings":
+    def _whole_provider(self) -> Settings:
         if len({bool(self.oidc_issuer), bool(self.oidc_audience), bool(self.oidc_jwks_url)}) > 1:
             raise ValueError("OIDC_ISSUER, OIDC_AUDIENCE and OIDC_JWKS_URL go together")
         return self

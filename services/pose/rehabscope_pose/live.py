@@ -20,7 +20,7 @@ def picture_of(frame: LiveFrame) -> Picture:
     decoder.options, decoder.thread_count = {"max_pixels": str(limits.PIXELS)}, 1
     try:
         (decoded,) = decoder.decode(av.Packet(frame.jpeg))
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         raise UnreadableInput("A frame is not a JPEG picture of at most 8K. Send each as one.") from None
     return Picture(frame.time_s, decoded, (decoded.width, decoded.height), np.eye(2))
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import av
 import cv2
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rehabscope.motion import Floats
 
-Pixels: TypeAlias = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 _PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (420, 422, 444)}
 _PLANAR_10_BIT = {f"yuv{chroma}p10le" for chroma in (420, 422, 444)}  # what phones film in HDR
@@ -32,7 +32,7 @@ class Crop:
     angle: float = 0.0
 
     @classmethod
-    def along(cls, centre: Floats, up: Floats, side: float) -> "Crop":
+    def along(cls, centre: Floats, up: Floats, side: float) -> Crop:
         """The square whose top lies in the direction `up`."""
         return cls(float(centre[0]), float(centre[1]), max(float(side), 1.0), math.atan2(up[0], -up[1]))
 
@@ -43,9 +43,9 @@ class Crop:
 
     def locate(self, points: Floats, mirrored: bool = False) -> Floats:
         """From fractions of the crop to pixels of the picture."""
-        return (points - 0.5) @ self.axes(mirrored) * self.side + (self.x, self.y)
+        return np.asarray((points - 0.5) @ self.axes(mirrored) * self.side + (self.x, self.y))
 
-    def drift(self, other: "Crop") -> float:
+    def drift(self, other: Crop) -> float:
         """How far apart two crops are: the largest of shift, growth and turn, each as a share of the side."""
         turn = abs(math.remainder(self.angle - other.angle, math.tau))
         shift = math.hypot(self.x - other.x, self.y - other.y) / self.side
@@ -71,7 +71,7 @@ class Picture:
         if not (deep := frame.format.name in _PLANAR_10_BIT) and frame.format.name not in _PLANAR:
             frame = frame.reformat(format="yuv420p", threads=1)
         full_range, (kind, levels) = frame.color_range == ColorRange.JPEG, ("<u2", 4) if deep else ("u1", 1)
-        planes = [
+        planes: list[tuple[NDArray[Any], Floats, int]] = [
             (
                 np.frombuffer(cast(bytes, plane), kind).reshape(plane.height, -1)[:, : plane.width],
                 np.array([[plane.width / frame.width], [plane.height / frame.height]]),

@@ -1,7 +1,5 @@
 """Picks the frames that are looked at."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import deque

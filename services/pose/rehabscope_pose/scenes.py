@@ -33,7 +33,7 @@ class Scenes:
     def see(self, picture: Picture, small: Pixels, somebody: bool) -> None:
         if self._thumbnail is not None:
             lit = np.maximum(small, self._thumbnail).max(axis=2) > _BLACK  # bars round the picture never change
-            change = float(cv2.absdiff(small, self._thumbnail)[lit].sum() / max(3 * lit.sum(), small.size / 4))
+            change = float(cv2.absdiff(small, self._thumbnail)[lit].sum() / max(3 * int(lit.sum()), small.size / 4))
             if change > max(_CUT, _ABRUPT * self._change):
                 self.cuts_s.append(picture.time)
             self._change = change

@@ -31,7 +31,7 @@ _LIGHT_PIXELS, _LIGHT_BIT_RATE = 1280 * 720, 3_000_000  # webcams and messaging 
 
 
 @contextmanager
-def open_video(path: Path, rate_hz: float = 0) -> Iterator["Video"]:
+def open_video(path: Path, rate_hz: float = 0) -> Iterator[Video]:
     """To be sampled at about `rate_hz`, or with 0 at every frame."""
     with path.open("rb") as file:
         try:
@@ -129,7 +129,7 @@ class Video:
                 self._damaged = True
                 return
 
-    def _packets(self) -> Iterator["av.Packet[Any]"]:
+    def _packets(self) -> Iterator[av.Packet[Any]]:
         try:
             for packet in self._container.demux(self._stream):
                 self._damaged |= packet.is_corrupt

@@ -15,7 +15,7 @@ from rehabscope.v1 import Finding, ModelInfo
 VARIABLE = "REHABSCOPE_MODELS_DIR"
 
 
-def admit_folders(plugins: Plugins, admit: Callable[["Carded"], None]) -> None:
+def admit_folders(plugins: Plugins, admit: Callable[[Carded], None]) -> None:
     """Hand each folder's model to `admit`. One that fails is listed among the broken plugins."""
     if not (root := os.environ.get(VARIABLE)):
         return
@@ -39,7 +39,7 @@ def _visible(folder: Path) -> Iterator[Path]:
     return (path for path in folder.iterdir() if not path.name.startswith(".") and path.name != "lost+found")
 
 
-def _open(folder: Path, kinds: Mapping[str, Trainable]) -> "Carded":
+def _open(folder: Path, kinds: Mapping[str, Trainable]) -> Carded:
     card = read_card(folder)
     if card.kind not in kinds:
         raise NotSetUp(f"No installed plugin opens models of the kind {card.kind!r}. Install the one that trained it.")

@@ -6,12 +6,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 from rehabscope.errors import BadRequest
 
 _DEFAULT_S = 25.0  # under the 30 s that a gateway gives a vendor, so that the answer says which model it was
-_Result = TypeVar("_Result")
 
 
 class Overdue(Exception):
@@ -30,12 +29,12 @@ class TimeLimit:
             raise BadRequest("REHABSCOPE_MODEL_TIMEOUT_S is not a number of seconds above 0. Correct it.")
         self._overdue: dict[str, Future[Any]] = {}
 
-    def run(self, model: str, work: Callable[[], _Result]) -> _Result:
+    def run[T](self, model: str, work: Callable[[], T]) -> T:
         if "." not in model:  # built-in models take as long as the recording needs
             return work()
         if model in self._overdue and not self._overdue[model].done():
             raise Overdue
-        result = Future[_Result]()
+        result = Future[T]()
 
         def attempt() -> None:
             try:

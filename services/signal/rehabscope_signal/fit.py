@@ -65,7 +65,7 @@ class _Evidence:
     distance: Floats  # (frames,)
     planted: Floats  # (frames, 12), from 0 to 1
 
-    def at(self, frames: slice | np.ndarray) -> "_Evidence":
+    def at(self, frames: slice | np.ndarray) -> _Evidence:
         return replace(self, **{name: values[frames] for name, values in vars(self).items()})
 
 

@@ -62,7 +62,7 @@ class Measurer:
             ):
                 yield Measure(code=code, angle=angle, value=value, unit="deg", uncertainty=uncertainty)
             if angle == self._exercise.angles[0]:
-                speed = np.fmax.reduce(np.abs(np.diff(values))) * self._rate_hz
+                speed = float(np.fmax.reduce(np.abs(np.diff(values))) * self._rate_hz)
                 yield Measure(code="peak_speed", angle=angle, value=speed, unit="deg/s")
 
     def _smoothness(self, swing: Swing) -> Iterator[Measure]:
@@ -77,7 +77,7 @@ class Measurer:
     def _compensation(self, frames: slice) -> Iterator[Measure]:
         shoulders, hips = self._pairs["shoulder"][frames], self._pairs["hip"][frames]
         spine = (shoulders - hips).mean(axis=1)
-        yield Measure(code="trunk_lean", value=np.fmax.reduce(angle_between(spine, spine[0])), unit="deg")
+        yield Measure(code="trunk_lean", value=float(np.fmax.reduce(angle_between(spine, spine[0]))), unit="deg")
         if self._side and _END_POINT.get(joint_of(self._exercise.angles[0])) == "wrist":
             own = SIDES.index(self._side)
             height = dot(shoulders[:, own] - hips.mean(axis=1), unit(spine))

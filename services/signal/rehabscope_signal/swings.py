@@ -34,7 +34,7 @@ class Swing:
     def end(self) -> int:
         return (self.back or self.out)[1]
 
-    def later(self, frames: int) -> "Swing":
+    def later(self, frames: int) -> Swing:
         back = self.back and (self.back[0] + frames, self.back[1] + frames)
         return Swing((self.out[0] + frames, self.out[1] + frames), back, self.peak + frames, self.whole)
 
@@ -79,7 +79,7 @@ def both_ways(y: Floats, least: float, usual: float) -> list[Swing]:
     if not turns:
         return []
     sizes, middles = np.abs(np.diff(y[turns])), (y[turns[1:]] + y[turns[:-1]]) / 2
-    rest = float(np.median(middles[sizes >= _WHOLE * min(usual, sizes.max())]))
+    rest = float(np.median(middles[sizes >= _WHOLE * min(usual, float(sizes.max()))]))
     for end in (0, -1):  # standing at rest before and after is no side
         if len(turns) > 1 and abs(y[turns[end]] - rest) < _SHARE_OF_CROSSING * usual / 2:
             del turns[end]

@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 _USAGES = {"server auth": ExtendedKeyUsageOID.SERVER_AUTH, "client auth": ExtendedKeyUsageOID.CLIENT_AUTH}
+_SIGNS = x509.KeyUsage(*[False] * 5, key_cert_sign=True, crl_sign=True, encipher_only=False, decipher_only=False)
 
 
 def new_key():
@@ -23,7 +24,7 @@ def key_pem(key):
 class Authority:
     def __init__(self):
         self.key = new_key()
-        self.certificate = self._sign("authority", self.key, x509.BasicConstraints(ca=True, path_length=0))
+        self.certificate = self._sign("authority", self.key, x509.BasicConstraints(ca=True, path_length=0), _SIGNS)
 
     def issue(self, names, usages=("server auth",)):
         """The files of a TLS Secret."""
@@ -42,7 +43,7 @@ class Authority:
         named = x509.SubjectKeyIdentifier.from_public_key(key.public_key())
         signer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self.key.public_key())
         for extension in (*extensions, named, signer):
-            builder = builder.add_extension(extension, critical=False)
+            builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
         return builder.sign(self.key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
 
 

@@ -132,7 +132,7 @@ def test_a_backup_of_a_running_gateway_restores_whole(
 def test_stores_of_format_1_open_whole(new_site, download):
     with new_site() as site:
         with tarfile.open(Path(__file__).with_name("stores") / "format-1.tar.xz") as archive:
-            archive.extractall(site.folder, filter="data")
+            archive.extractall(site.folder)
         answers = json.loads((site.folder / "answers.json").read_text())
         failed, *revisions = (Record.FromString(base64.b64decode(each)) for each in answers["records"])
         site.start()

@@ -72,7 +72,7 @@ def ends():
         try:
             os.kill(pid, 0)
             return sys.platform == "linux" and Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
-        except (ProcessLookupError, FileNotFoundError):
+        except ProcessLookupError, FileNotFoundError:
             return True
 
     return lambda pid: any(is_gone(pid) or time.sleep(0.05) for _ in range(100))

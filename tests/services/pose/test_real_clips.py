@@ -82,9 +82,10 @@ def test_mirror_image_gives_the_same_ranges_with_sides_swapped(name, tracked, me
     assert {(opposite(s), a): v for (s, a), v in ranges(mirror).items()} == pytest.approx(ranges(plain), abs=3)
 
 
-@pytest.mark.xfail(not runtime._HAS_VNNI, reason="in floats, sampling moves the press's right elbow by 3.5°")
 @pytest.mark.parametrize("name", COMPARED)
-def test_sampling_changes_no_count_and_no_range(name, tracked, measured):
+def test_sampling_changes_no_count_and_no_range(name, tracked, measured, request):
+    if name == "shoulder_press_front" and not runtime._HAS_VNNI:
+        request.applymarker(pytest.mark.xfail(reason="in floats, sampling moves the press's right elbow by 3.5°"))
     sampled, every = (measured(tracked(name, rate_hz), BODY_CLIPS[name][0])[1] for rate_hz in (15, 0))
     assert sampled.repetition_count == every.repetition_count
     assert ranges(sampled) == pytest.approx(ranges(every), abs=2)

@@ -33,7 +33,7 @@ class Group:
     band: Band
 
 
-def read(folder: Path) -> "HealthyDetector":
+def read(folder: Path) -> HealthyDetector:
     fitted = read_fitted(folder).items()
     return HealthyDetector({key: Group(Norms(**g["norms"]), g["limits"], Band(**g["band"])) for key, g in fitted})
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from rehabscope_anomaly.reference.band import Band
 from rehabscope_anomaly.reference.limbs import Limb
 from rehabscope_anomaly.verdicts import Sign, Unjudged, Verdict
 
-Mismatch: TypeAlias = Callable[[Limb, int, Sequence[Floats]], Floats]
+type Mismatch = Callable[[Limb, int, Sequence[Floats]], Floats]
 """How unlike the healthy one phase's repetitions are, for each joint, scaled to be near normal in health."""
 
 _Z_99 = 2.576

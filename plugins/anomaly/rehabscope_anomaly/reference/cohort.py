@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Healthy:
     limb: Limb
 
 
-Groups: TypeAlias = dict[str, list[Healthy]]
+type Groups = dict[str, list[Healthy]]
 """By `Limb.key`."""
 
 

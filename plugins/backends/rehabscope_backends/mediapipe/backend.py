@@ -41,7 +41,7 @@ class MediaPipe:
         list(self.estimate([(0.0, np.zeros((64, 64, 3), np.uint8))]))
         return ENVIRONMENT.folder
 
-    def estimate(self, frames: Iterable[tuple[float, NDArray[np.uint8]]]) -> Generator[list[Sighting], None, None]:
+    def estimate(self, frames: Iterable[tuple[float, NDArray[np.uint8]]]) -> Generator[list[Sighting]]:
         python, bundle = ENVIRONMENT.python(), _bundle()
         if not bundle.exists():
             raise ENVIRONMENT.unprepared()

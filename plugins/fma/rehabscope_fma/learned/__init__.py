@@ -54,7 +54,7 @@ class LearnedModel:
         clips = [clip for performance in performances for clip in clips_of(performance, affected_side)]
         return best_of([about(finding, clip.performance) for clip in clips for finding in self._scorer.items(clip)])
 
-    def proven_items(self, clip: "Clip") -> Iterator[Finding]:
+    def proven_items(self, clip: Clip) -> Iterator[Finding]:
         """Its scores of the items on which it beat the commonest score on unseen people, under its own name."""
         if clip.kinematics.version == self.card.kinematics:
             for finding in self._scorer.items(clip):
@@ -63,7 +63,7 @@ class LearnedModel:
                     yield finding
 
     @cached_property
-    def _scorer(self) -> "Scorer":
+    def _scorer(self) -> Scorer:
         from rehabscope_fma.learned.scorer import Scorer
 
         return Scorer(self.folder)

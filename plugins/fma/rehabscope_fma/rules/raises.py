@@ -55,7 +55,7 @@ class Raise:
         top = int(np.argmax(elevation - np.minimum.accumulate(elevation)))
         if clip.still:
             return frames
-        low = np.flatnonzero(elevation[: top + 1] <= max(elevation[: top + 1].min() + 3, self.start_deg))[-1]
+        low = np.flatnonzero(elevation[: top + 1] <= max(float(elevation[: top + 1].min()) + 3, self.start_deg))[-1]
         high = low + np.argmax(elevation[low : top + 1] >= min(self.end_deg, elevation[top]))
         return slice(frames.start + low, frames.start + max(high, low + 1) + 1)
 

@@ -102,7 +102,7 @@ def measure(picture: Picture, exercise: Exercise) -> Floats:
     ]
     return np.concatenate(
         [
-            timing,
+            np.array(timing),
             np.median(np.concatenate(each_repetition), axis=-1),
             _spread(high) + _spread(low),
             np.median((scaled[_PAIRS[0]] * scaled[_PAIRS[1]]).sum(axis=-1) / STEPS, axis=-1),

@@ -30,7 +30,7 @@ class Rows:
     people: NDArray[np.str_]
     shares: Floats  # the views of a set add up to 1
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Rows":
+    def where(self, chosen: NDArray[np.bool_]) -> Rows:
         return Rows(*(values[chosen] for values in vars(self).values()))
 
 

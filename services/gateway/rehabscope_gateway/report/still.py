@@ -44,7 +44,7 @@ def _merit(kinematics: Kinematics, recording: Recording) -> Floats:
     """For each frame: the more joints are seen the better, and then the nearer to the peak of a repetition."""
     body = kinematics.body
     drawn = [joint in LIMBS or joint.endswith("hand_base") for joint in body.joints]
-    peaks = np.sort([r.peak_s for s in recording.sets for r in s.repetitions] or [body.times.mean()])
+    peaks = np.sort([r.peak_s for s in recording.sets for r in s.repetitions] or [float(body.times.mean())])
     after = np.searchsorted(peaks, body.times).clip(max=len(peaks) - 1)
     away_s = np.minimum(np.abs(peaks[after] - body.times), np.abs(peaks[(after - 1).clip(0)] - body.times))
     return np.asarray((body.confidence[:, drawn] >= SEEN).sum(axis=1) + 1 / (1 + away_s))

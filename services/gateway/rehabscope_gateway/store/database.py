@@ -20,7 +20,7 @@ class Database:
     def __init__(self, url: str) -> None:
         try:
             parsed = make_url(url)
-        except (exc.ArgumentError, ValueError):
+        except exc.ArgumentError, ValueError:
             raise BadRequest(
                 "REHABSCOPE_DATABASE_URL is not a URL. Write postgresql://USER:PASSWORD@HOST/NAME."
             ) from None

@@ -39,7 +39,7 @@ class Files:
                 self._store = LocalStore(self._folder, automatic_cleanup=True)
             else:  # by default it would go on trying for three minutes
                 self._store = from_url(url, retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=20)})
-        except (OSError, ValueError, BaseError):
+        except OSError, ValueError, BaseError:
             raise BadRequest(
                 "REHABSCOPE_FILES_URL cannot be used. Write file:///FOLDER or s3://BUCKET/PREFIX."
             ) from None

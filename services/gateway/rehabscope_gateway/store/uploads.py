@@ -53,7 +53,7 @@ class Uploads:
                 raise UnreadableInput(
                     "The upload does not match its checksum, and was discarded. Upload the file again."
                 )
-        except (UnreadableInput, NoSpace):  # its parts are of no use, or stand in everybody's way
+        except UnreadableInput, NoSpace:  # its parts are of no use, or stand in everybody's way
             self._remove(uploads.c.owner == row.owner)
             raise
         with self.database.transaction() as connection:

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from rehabscope.errors import BadRequest, NotSetUp
 from rehabscope.rpc.connection import split_address
 
 LABEL = "rehabscope/vendor"
-Discover: TypeAlias = Callable[[], dict[str, str]]
+type Discover = Callable[[], dict[str, str]]
 """Each vendor's address, by its name."""
 
 

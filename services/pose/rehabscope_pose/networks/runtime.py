@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -19,7 +18,7 @@ from rehabscope_pose.picture import Pixels
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # on by default, and read when the library loads
 import onnxruntime
 
-Network: TypeAlias = Callable[[Pixels], list[Floats]]
+type Network = Callable[[Pixels], list[Floats]]
 """From one picture to the graph's outputs, in the order of `Graph.outputs`."""
 
 GPU_BATCH = 16
