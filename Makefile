@@ -8,8 +8,9 @@ STUBS ?= sdk
 demo: .venv/installed
 	$(BIN)/rehabscope demo --out out/demo
 
+# One thread for each process, since torch's threads spin while they wait for a busy core.
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
