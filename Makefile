@@ -15,7 +15,7 @@ test: .venv/installed-test
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	@fresh=$$(mktemp -d) && $(MAKE) -s stubs STUBS=$$fresh \
