@@ -11,7 +11,7 @@ from rehabscope.plugin import Performance
 from rehabscope.v1 import Abstention, Finding, ModelInfo, Needs
 from rehabscope_anomaly.sides.comparison import compare_sides
 from rehabscope_anomaly.summary import findings_of
-from rehabscope_anomaly.verdicts import Judgement, Unjudged, informative, merged
+from rehabscope_anomaly.verdicts import NO_REFERENCE, Judgement, Unjudged, informative, merged
 
 if TYPE_CHECKING:
     from rehabscope_anomaly.reference.judging import Detector
@@ -123,4 +123,4 @@ class Abnormality:
 def _no_reference(performance: Performance) -> Unjudged:
     why = "There is no healthy reference for this exercise, so a limitation that both sides share would not be seen."
     advice = "To build one, film ten or more healthy people and run `rehabscope train abnormality`."
-    return Unjudged(performance, why, Abstention(reason="no_reference", advice=advice))
+    return Unjudged(performance, why, Abstention(reason=NO_REFERENCE, advice=advice))

@@ -10,7 +10,7 @@ from rehabscope.joints import SIDES, opposite
 from rehabscope.plugin import Performance, about
 from rehabscope.v1 import Better, BodyMap, Exercise, Exhibit, Finding, Interval, Mark, Table
 from rehabscope_anomaly.sides.pairing import limb_of
-from rehabscope_anomaly.verdicts import RANGE_NOT_JUDGED, Judgement, Unjudged, Verdict
+from rehabscope_anomaly.verdicts import NO_REFERENCE, RANGE_NOT_JUDGED, Judgement, Unjudged, Verdict
 
 _MARKS = {"normal": Mark.MARK_NORMAL, "borderline": Mark.MARK_BORDERLINE, "abnormal": Mark.MARK_ABNORMAL}
 _PLAINLY_WORSE = 1.5  # times the other side's greatest severity, where both have an abnormal joint
@@ -31,6 +31,10 @@ def findings_of(
     side = _affected_side(verdicts, declared, by_rate) or _no_side(verdicts, unjudged, performances)
     if short := [each for each in unjudged if each.abstention.reason == RANGE_NOT_JUDGED]:
         side.evidence = " ".join([side.evidence, *dict.fromkeys(u.why for u in short), short[0].abstention.advice])
+    compared = {verdict.performance for verdict in verdicts}
+    if alone := [u.performance for u in unjudged if u.abstention.reason == NO_REFERENCE and u.performance in compared]:
+        names = ", ".join(dict.fromkeys(each.set.exercise.name.lower() for each in alone))
+        side.evidence += f" With no healthy reference ({names}), “normal” means only no worse than the other side."
     if verdicts:
         side.exhibits.extend([_body_map(verdicts, unjudged), *judgement.exhibits])
     yield side

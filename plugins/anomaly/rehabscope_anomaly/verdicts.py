@@ -9,6 +9,7 @@ from rehabscope.plugin import Performance, about
 from rehabscope.v1 import Abstention, Better, Curve, Exhibit, Finding
 
 CODE = "joint_abnormality"
+NO_REFERENCE = "no_reference"
 RANGE_NOT_JUDGED = "range_not_judged"
 LABELS = ("normal", "borderline", "abnormal")
 _BORDERLINE = 0.75  # of the limit

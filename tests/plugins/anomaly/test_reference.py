@@ -205,6 +205,7 @@ def test_press_falls_back_on_the_side_comparison_and_says_how_to_build_a_referen
     said = Said(simulated("shoulder_press", range_scale=0.4))
 
     (lack,) = (f for f in said.findings if f.abstention.reason == "no_reference")
+    assert "“normal” means only no worse than the other side" in said.side.evidence
     assert said.side.label == "right"
     assert "rehabscope train" in lack.abstention.advice
 
